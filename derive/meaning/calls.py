@@ -31,7 +31,7 @@ from derive.meaning.tensors import Tensor, Want, new_index, scalar
 from derive.syntax.tree import Bracket, Chain, Listing, Name, Node, Number, Scripted
 
 FUNCTION_LETTERS = frozenset({*"fghFGLJpPq", "phi", "psi", "sigma", "ell", "kappa", "Phi"})
-_LOSS_LETTERS = frozenset({*"LJCE", "ell", "loss", "Loss"})
+LOSS_LETTERS = frozenset({*"LJCE", "ell", "loss", "Loss"})
 _OF_MATRICES: dict[str, Callable[[Context, Tensor], Tensor]] = {
     "tr": matrices.trace,
     "trace": matrices.trace,
@@ -46,7 +46,7 @@ _STOP_GRADIENT = frozenset({"sg", "stopgrad", "stopgradient", "detach"})
 _ALONG_ROWS = frozenset({"softmax", "logsoftmax", "logsumexp", "lse"})
 
 
-def _standard_word(node: Node) -> str:
+def standard_word(node: Node) -> str:
     """The lower-case word of a function that needs no definition. `\\text{rot}_{180}` is one."""
     name = forms.base(node)
     if not isinstance(name, Name) or not (forms.is_word(name) or name.text in ("max", "min")):
@@ -66,11 +66,11 @@ def _standard_word(node: Node) -> str:
 
 
 def is_of_matrices(node: Node) -> bool:
-    return _standard_word(node) in _OF_MATRICES
+    return standard_word(node) in _OF_MATRICES
 
 
 def takes_bare_argument(node: Node) -> bool:
-    return bool(_standard_word(node))
+    return bool(standard_word(node))
 
 
 def is_indicator(callee: Node, arguments: Node) -> bool:
@@ -93,7 +93,7 @@ def is_call(context: Context, callee: Node, bracket: Node) -> bool:
     inner, scope = forms.base(bracket), context.scope
     assert isinstance(inner, Bracket)
     arguments = forms.items(inner.body)
-    if _standard_word(callee) or is_indicator(callee, inner.body):
+    if standard_word(callee) or is_indicator(callee, inner.body):
         return True
     if distributions.is_probability(scope, callee, inner.body):
         return True
@@ -134,7 +134,8 @@ def _looks_like_function(scope: Scope, mention: Mention, takes_name: bool) -> bo
     text = mention.stem.name.text
     if text == "sigma" and not mention.subs and not mention.stem.above:
         return True
-    if text not in FUNCTION_LETTERS or scope.lexicon.is_size(mention):
+    is_lettered = text in FUNCTION_LETTERS or mention.stem in scope.usage.applied
+    if not is_lettered or scope.lexicon.is_size(mention):
         return False
     return mention.stem not in scope.usage.uncalled and (takes_name or not mention.subs)
 
@@ -158,7 +159,7 @@ def call(context: Context, callee: Node, argument: Node, want: Want) -> Tensor:
     if scripts is None:
         return result
     # log(x)^2 is the square of the logarithm, unless only the other reading fits.
-    word = _standard_word(callee)
+    word = standard_word(callee)
     if scripts.sup and word in ("log", "ln", "det", "tr") and context.choose(2):
         return _call(context, callee, scripts, want)
     return decorated(context, replace(result, source=callee), scripts)
@@ -174,7 +175,7 @@ def _call(context: Context, callee: Node, inside: Node, want: Want) -> Tensor:
     if expectations.is_expectation(context.scope, callee):
         return expectations.expectation(context, callee, inside, want)
     arguments = forms.items(inside)
-    word = _standard_word(callee)
+    word = standard_word(callee)
     if word == "tan" and isinstance(callee, Scripted) and forms.integer(callee.sup or callee) == -1:
         return _call(context, Name("arctan", "upright"), inside, want)
     if word in ("max", "min"):
@@ -352,7 +353,7 @@ def _undefined(context: Context, mention: Mention, inside: Node, want: Want) -> 
         raise NotationError(f"the stop-gradient {text}(...) is not read", hint=hint)
     if text.lower() in _REDUCTIONS:
         raise NotationError(f"{text}(...) is not defined", hint="write it out with a Σ")
-    is_loss = text in _LOSS_LETTERS or len(arguments) > 1
+    is_loss = text in LOSS_LETTERS or len(arguments) > 1
     tensors = [context.lower(node, Want.ANY if is_loss else want) for node in arguments]
     if any(tensor.rank for tensor in tensors) and (is_loss or want is Want.SCALAR):
         if mention.stem.primes:

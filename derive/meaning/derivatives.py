@@ -19,6 +19,7 @@ from derive.algebra.traversal import arrays_in, with_arrays
 from derive.errors import NotationError
 from derive.meaning import distributions, forms, matrices, names, open_losses, spelling
 from derive.meaning.context import Context
+from derive.meaning.lexicon import Lexicon
 from derive.meaning.mentions import Mention
 from derive.meaning.tensors import Partial, Tensor, Want, new_index
 from derive.syntax.tree import Listing, Node, Quotient, Scripted
@@ -35,14 +36,14 @@ def is_quantity(context: Context, node: Node) -> bool:
     return open_losses.is_undefined(context, node) if symbol is None else symbol.is_defined
 
 
-def _order(sign: Node) -> int:
+def order_of(sign: Node) -> int:
     order = forms.integer(sign.sup) if isinstance(sign, Scripted) and sign.sup else 1
     if order is None or not 0 < order <= _HIGHEST_ORDER:
         raise NotationError(f"only derivatives up to order {_HIGHEST_ORDER} are read")
     return order
 
 
-def _variables(context: Context, node: Quotient) -> list[Node]:
+def variables_of(lexicon: Lexicon, node: Quotient) -> list[Node]:
     """The x and y of ∂²/∂x∂y, with x twice for ∂²/∂x²."""
     groups: list[list[Node]] = []
     for factor in forms.factors(node.denominator):
@@ -51,10 +52,10 @@ def _variables(context: Context, node: Quotient) -> list[Node]:
         else:
             groups[-1].append(factor)
     variables = [forms.run(group) for group in groups if group]
-    order = _order(forms.factors(node.numerator)[0])
+    order = order_of(forms.factors(node.numerator)[0])
     only = variables[0]
     if len(variables) == 1 < order and isinstance(only, Scripted):
-        mention = context.scope.lexicon.mention(only)
+        mention = lexicon.mention(only)
         power = only.sup if mention is None else mention.power
         if power is not None and forms.integer(power) == order:
             return [forms.without_power(only, power != only.sup)] * order
@@ -68,14 +69,14 @@ def fraction(context: Context, node: Quotient) -> Tensor:
     if len(forms.factors(top)) == 1:
         raise NotationError(f"{spelling.typed(node)} has nothing to act on")
     body = forms.run(forms.factors(top)[1:], getattr(top, "operators", ())[1:])
-    variables = _variables(context, node)
+    variables = variables_of(context.scope.lexicon, node)
     context.last_variable = variables[-1]
     return differentiate(context, body, variables)
 
 
 def applied(context: Context, operator: Node, body: Node) -> Tensor:
     if isinstance(operator, Quotient):
-        return differentiate(context, body, _variables(context, operator))
+        return differentiate(context, body, variables_of(context.scope.lexicon, operator))
     if forms.word(operator) == "d":
         return differential(context, context.lower(body))
     subject = operator.sub if isinstance(operator, Scripted) else None
@@ -83,9 +84,9 @@ def applied(context: Context, operator: Node, body: Node) -> Tensor:
         subject = _own_arguments(context, body)
     context.last_variable, variables = subject, forms.items(subject)
     if len(variables) == 1:
-        return differentiate(context, body, [*variables] * _order(operator))
+        return differentiate(context, body, [*variables] * order_of(operator))
     partials = [differentiate(context, body, [variable]) for variable in variables]
-    if _order(operator) > 1 or any(partial.rank for partial in partials):
+    if order_of(operator) > 1 or any(partial.rank for partial in partials):
         raise NotationError("∇ by several arrays at once is not read", hint="take one at a time")
     return matrices.stacked(context, partials)
 

@@ -56,7 +56,8 @@ def lower(context: Context, node: Node, want: Want) -> Tensor:
         case Scripted(Bracket() | Scripted() | Number() | Quotient() | Matrix() | Root()):
             return _scripted(context, node, want)
         case Terms():
-            return _terms(context, sums.with_whole_bodies(context, node), want)
+            outer = context.indices.keys() | context.limits.keys()
+            return _terms(context, sums.with_whole_bodies(context.scope.lexicon, node, outer), want)
         case Product():
             return products.product(context, node, want)
         case Quotient() if forms.is_derivative(node):
@@ -96,7 +97,7 @@ def lower_together(context: Context, nodes: tuple[Node, ...], want: Want) -> lis
 def _terms(context: Context, node: Terms, want: Want) -> Tensor:
     if not {*node.signs} <= {"+", "-"}:
         raise NotationError("± stands for two formulas", hint="state each sign on its own")
-    if not context.defining and (whole := _under_one_derivative(node)) and context.choose(2):
+    if not context.defining and (whole := under_one_derivative(node)) and context.choose(2):
         return context.lower(whole, want)
 
     def combine(*terms: Term) -> Term:
@@ -109,7 +110,7 @@ def _terms(context: Context, node: Terms, want: Want) -> Tensor:
     return replace(matrices.by_entry(context, combine, *parts), entrywise=entrywise)
 
 
-def _under_one_derivative(node: Terms) -> Node | None:
+def under_one_derivative(node: Terms) -> Node | None:
     """`d/dx w x + b` as `d/dx (w x + b)`, which authors write without its brackets."""
     first, *others = node.items
     if not isinstance(first, Product) or node.signs[0] != "+":

@@ -1,6 +1,7 @@
-"""A run of factors: first split into operands, then multiplied as their shapes allow."""
+"""The operands of a product, multiplied as their shapes allow."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 from derive.algebra.functions import MOD
 from derive.algebra.terms import MINUS_ONE, ONE, Pow, Term
@@ -8,111 +9,18 @@ from derive.errors import NotationError
 from derive.meaning import calls, convolution, derivatives, forms, matrices, names, sums
 from derive.meaning.context import Context
 from derive.meaning.matrices import by_entry, times
-from derive.meaning.spelling import typed
+from derive.meaning.operands import Operand, Reader, operands_of
 from derive.meaning.tensors import Tensor, Want
-from derive.syntax.tree import Node, Number, Product
+from derive.syntax.tree import Product
 
 _BY_ENTRY = ("odot", "circ", "oslash")
 
 
-@dataclass(frozen=True)
-class _Operand:
-    operator: str  # the sign before it
-    nodes: Product | Node
-    kind: str = "plain"  # or "call", "sum" or "derivative": its first factor acts on the rest
-
-
-def _run(node: Product, start: int, end: int) -> Node:
-    return forms.run(node.factors[start:end], node.operators[start : end - 1])
-
-
-def _operand_end(context: Context, node: Product, start: int) -> tuple[int, str]:
-    """Where the operand that begins at `start` ends, and what kind it is."""
-    parts, first = node.factors, node.factors[start]
-    is_last = start == len(parts) - 1
-    if forms.is_big_operator(first) and not is_last:
-        return sums.before_divisor(
-            context, node, start, sums.body_end(context, parts, start)
-        ), "sum"
-    if forms.is_derivative_operator(first) and not is_last:
-        end, kind = _operand_end(context, node, start + 1)
-        is_named = derivatives.is_quantity(context, parts[start + 1])
-        # In `∇L x` the operator takes one name; in `∂/∂x x^T A x` it takes the whole product.
-        is_row = forms.is_transposed(parts[start + 1]) and forms.word(first) != "d"
-        takes_one = is_named or (forms.is_round(parts[start + 1]) and not is_row)
-        takes_one |= kind == "call" and any(node.operators[end - 1 : end])
-        if end < len(parts) and (not takes_one or context.choose(2)):
-            end = len(parts)
-        return end, "derivative"
-    if not is_last and not node.operators[start]:
-        if forms.is_round(parts[start + 1]) and calls.is_call(context, first, parts[start + 1]):
-            return start + 2, "call"
-        if calls.takes_bare_argument(first):
-            return _bare_argument_end(context, node, start), "call"
-    return start + 1, "plain"
-
-
-def _plain_run_end(context: Context, node: Product, end: int) -> int:
-    """The end of the plain factors that stand side by side from `end` on."""
-    while end < len(node.factors) and not node.operators[end - 1]:
-        following, kind = _operand_end(context, node, end)
-        if kind != "plain" or forms.is_derivative(node.factors[end]):
-            break
-        end = following
-    return end
-
-
-def _bare_argument_end(context: Context, node: Product, start: int) -> int:
-    """`\\log 2\\pi` and `\\det A B` take the whole run; `\\log x \\, y` may take either."""
-    end = _operand_end(context, node, start + 1)[0]
-    longest = _plain_run_end(context, node, end)
-    takes_all = isinstance(node.factors[start + 1], Number) or calls.is_of_matrices(
-        node.factors[start]
-    )
-    end = longest if longest > end and context.choose(2) != takes_all else end
-    return _logarithm_end(context, node, start, end)
-
-
-def _logarithm_end(context: Context, node: Product, start: int, end: int) -> int:
-    """`\\log p/q` is log(p/q) as often as (log p)/q, unless q is a number or a function."""
-    if forms.word(node.factors[start]) not in ("log", "ln") or node.operators[end - 1 : end] != (
-        "/",
-    ):
-        return end
-    divisor = node.factors[end]
-    if forms.is_number(divisor) or calls.takes_bare_argument(divisor):
-        return end
-    longest = _operand_end(context, node, end)[0]
-    if context.defining:
-        raise NotationError(
-            f"it is not clear where the logarithm ends in {typed(_run(node, start, longest))}",
-            hint="write \\log(p/q) or (\\log p)/q",
-        )
-    return end if context.choose(2) else longest
-
-
-def _operands(context: Context, node: Product) -> list[_Operand]:
-    operands: list[_Operand] = []
-    start = 0
-    while start < len(node.factors):
-        operator = node.operators[start - 1] if start else ""
-        end, kind = _operand_end(context, node, start)
-        longest = _plain_run_end(context, node, end) if operator == "/" else end
-        if longest > end:  # 1/2n or (1/2)n
-            is_fraction = all(isinstance(part, Number) for part in node.factors[start - 1 : end])
-            takes_all = not is_fraction and not forms.is_round(node.factors[start])
-            if context.choose(2) != takes_all:
-                end, kind = longest, "plain"
-        operands.append(_Operand(operator, _run(node, start, end), kind))
-        start = end
-    return operands
-
-
-def _lower(context: Context, operand: _Operand, want: Want) -> Tensor:
+def _lower(context: Context, operand: Operand, want: Want) -> Tensor:
     node = operand.nodes
     if operand.kind == "plain" or not isinstance(node, Product):
         return context.lower(node, want)
-    head, rest = node.factors[0], _run(node, 1, len(node.factors))
+    head, rest = node.factors[0], operand.rest
     if operand.kind == "sum":
         tensor = sums.big_operator(context, head, rest, want)
     elif operand.kind == "derivative":
@@ -122,7 +30,7 @@ def _lower(context: Context, operand: _Operand, want: Want) -> Tensor:
     return replace(tensor, source=node)
 
 
-def _expected(context: Context, operands: list[_Operand], n: int, known: dict[int, Tensor]) -> Want:
+def _expected(context: Context, operands: list[Operand], n: int, known: dict[int, Tensor]) -> Want:
     """What the neighbours of a new symbol make it: `x` in `Wx`, `xW`, `w^T x` or `w \\cdot x`."""
     mention = context.scope.lexicon.mention(operands[n].nodes)
     if mention is None or (
@@ -159,7 +67,9 @@ def _expected(context: Context, operands: list[_Operand], n: int, known: dict[in
 
 
 def product(context: Context, node: Product, want: Want) -> Tensor:
-    operands = _operands(context, node)
+    asked = partial(calls.is_call, context), partial(derivatives.is_quantity, context)
+    reader = Reader(context.scope.lexicon, *asked, context.choose, bool(context.defining))
+    operands = operands_of(reader, node)
     if len(operands) == 1:
         return _lower(context, operands[0], want)
     known: dict[int, Tensor] = {}

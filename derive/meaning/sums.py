@@ -1,5 +1,6 @@
 """Big operators: Σ, Π, max and min over indices."""
 
+from collections.abc import Set
 from dataclasses import replace
 
 from derive.algebra import affine
@@ -56,7 +57,7 @@ def free_letters(lexicon: Lexicon, node: Node) -> list[str]:
     return own + [letter for child in children(node) for letter in free_letters(lexicon, child)]
 
 
-def with_whole_bodies(context: Context, node: Terms) -> Terms:
+def with_whole_bodies(lexicon: Lexicon, node: Terms, outer: Set[str]) -> Terms:
     """In `Σ_i a_i + b_i`, with no other `i` about, the sum takes in the later terms too."""
     for position, item in enumerate(node.items[:-1]):
         parts = forms.factors(item)
@@ -71,9 +72,9 @@ def with_whole_bodies(context: Context, node: Terms) -> Terms:
         bound = {
             each.letter for part in parts[start:body_at] for each in binders.binder_limits(part)[0]
         }
-        bound -= context.indices.keys() | context.limits.keys()
+        bound -= outer
         later = range(position + 1, len(node.items)) if bound else ()
-        users = [n for n in later if bound & {*free_letters(context.scope.lexicon, node.items[n])}]
+        users = [n for n in later if bound & {*free_letters(lexicon, node.items[n])}]
         if users:
             end = users[-1] + 1
             first = forms.run(parts[body_at:], item.operators[body_at:])
@@ -82,35 +83,9 @@ def with_whole_bodies(context: Context, node: Terms) -> Terms:
             )
             whole = Product((*parts[:body_at], Bracket("(", body)), item.operators[:body_at])
             items = (*node.items[:position], whole, *node.items[end:])
-            return with_whole_bodies(
-                context, Terms(items, (*node.signs[: position + 1], *node.signs[end:]))
-            )
+            signs = (*node.signs[: position + 1], *node.signs[end:])
+            return with_whole_bodies(lexicon, Terms(items, signs), outer)
     return node
-
-
-def body_end(context: Context, parts: tuple[Node, ...], start: int) -> int:
-    """A body runs to the end, except that `Π_i a_i Π_j b_j` is two products side by side."""
-    if forms.word(parts[start]) == "sum":
-        return len(parts)
-    bound = {limits.letter for limits in binders.binder_limits(parts[start])[0]}
-    for end in range(start + 2, len(parts)):
-        is_next = forms.is_big_operator(parts[end]) and not forms.is_big_operator(parts[end - 1])
-        if is_next and not bound & {*free_letters(context.scope.lexicon, forms.run(parts[end:]))}:
-            return end
-    return len(parts)
-
-
-def before_divisor(context: Context, node: Product, start: int, end: int) -> int:
-    """In `Π_j a_j / Z`, a divisor without the index most likely divides the product once."""
-    slash = next((n for n in range(end - 1, start + 1, -1) if node.operators[n - 1] == "/"), None)
-    if slash is None or forms.word(node.factors[start]) != "prod":
-        return end
-    bound = {limits.letter for limits in binders.binder_limits(node.factors[start])[0]}
-    is_constant = bound.isdisjoint(
-        free_letters(context.scope.lexicon, forms.run(node.factors[slash:end]))
-    )
-    is_named = bool(bound) and not forms.is_number(node.factors[slash])
-    return slash if is_constant and is_named and not context.choose(2) else end
 
 
 def _limits(
@@ -183,7 +158,7 @@ def big_operator(context: Context, operator: Node, body: Node, want: Want) -> Te
         first_read = len(context.scope.extents.reads)
         is_stack = forms.word(operator) in forms.STACKS
         inner = context.lower(body, Want.ANY if is_stack and want is not Want.MATRIX else want)
-        tests = [conditions.condition(context, test).at() for test in restrictions]
+        tests = [_single(context, test) for test in restrictions]
         indices = [context.index(limits.letter) for limits in bound]
     if is_stack:
         return _stack(inner, indices[0], is_row=forms.word(operator) == "stack")
@@ -209,6 +184,13 @@ def big_operator(context: Context, operator: Node, body: Node, want: Want) -> Te
         return term
 
     return replace(inner, axes=axes, at=at, partial=None)
+
+
+def _single(context: Context, restriction: Node) -> Term:
+    test = conditions.condition(context, restriction)
+    if test.rank:
+        raise NotationError(f"{typed(restriction)} compares whole arrays, and so selects no terms")
+    return test.at()
 
 
 def _with_caps(reads: list[Read], tests: list[Term]) -> list[Read]:
