@@ -82,7 +82,7 @@ def _link_ranges(context: Context, left: Term, right: Term, sign: str) -> None:
     for label, index in ((left, right), (right, left)):
         if sign in ("=", "!=") and isinstance(label, Entry) and isinstance(index, Index):
             array = label.array
-            if array.values is Values.REAL and array.body is None:
+            if array.values is Values.REAL and array.body is None and index.free_indices == {index}:
                 context.scope.trail.assign(array, "values", index.range)
 
 

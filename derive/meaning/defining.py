@@ -88,8 +88,13 @@ def restate(session: Session, position: int, chain: Chain, head: Head, known: Sy
     if not is_equal and earlier and chain.sides[1] in earlier.sides and known.defined_in:
         # The same words, which differ only if one of their symbols has been defined anew.
         instead = instead or Given(f"defines {spelling.shown(head.mention)} anew")
+    is_variant = not (is_equal or known.is_derivative) and intent.is_other_variant(
+        session.passages, known.order, position
+    )
+    if is_variant:
+        instead = Given(f"defines {spelling.shown(head.mention)} anew")
     content = claim(session, position, chain, 0, None)
-    if isinstance(content, Pending):
+    if isinstance(content, Pending) and not is_variant:
         if isinstance(instead, DeriveError) and _is_matrix_form(session, position, known):
             instead = None
         first = content.drafts[0]

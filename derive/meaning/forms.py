@@ -22,6 +22,7 @@ from derive.syntax.walk import children, map_children
 
 STACKS = ("stack", "column")  # a row and a column written with dots
 MEAN = "#mean"  # over an index
+SIGN_WORDS = frozenset({"sign", "sgn"})
 TRANSPOSES = frozenset({"T", "top"})
 BIG_OPERATORS = frozenset({"sum", "prod", "max", "min", MEAN, *STACKS})
 OPTIMISERS = frozenset(

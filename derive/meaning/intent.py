@@ -5,6 +5,7 @@ be either a claim or a new definition. Formulas decide where they can, and words
 """
 
 from collections import Counter
+from collections.abc import Sequence
 
 from derive.algebra.specialising import enumerated
 from derive.algebra.terms import Array, Term
@@ -18,7 +19,7 @@ from derive.meaning.mentions import Mention
 from derive.meaning.passages import Passage
 from derive.meaning.scope import Scope, Symbol
 from derive.meaning.statements import Given
-from derive.syntax.tree import Node, Piecewise, Terms
+from derive.syntax.tree import Chain, Node, Piecewise, Terms
 
 _STANDARD_NAMES = frozenset({"e", "pi", "I", "0", "1", "delta", "infty", "d", "top"})
 CONDITION = Given("a condition, which does not hold for all values")
@@ -88,7 +89,7 @@ def may_define_function(scope: Scope, left: Node, right: Node) -> bool:
         s.is_defined for s in known
     )
     is_by_cases = isinstance(right, Piecewise) and not any(s.is_defined for s in known)
-    is_step = mention.stem.name.text in ("sgn", "sign")
+    is_step = mention.stem.name.text in forms.SIGN_WORDS
     return is_step or (is_unknown and (is_never_alone or is_by_cases))
 
 
@@ -139,6 +140,24 @@ def _has_new_inputs(scope: Scope, symbol: Symbol, head: Head, value: Node) -> bo
         if other is None and is_name and not is_standard:
             return True
     return False
+
+
+def is_other_variant(passages: Sequence[Passage], first: int, second: int) -> bool:
+    """Whether the formulas stand under two cases, or one is a score and the other its sign."""
+    cases = [_case_before(passages, position) for position in (first, second)]
+    values = (chain.sides[1] for position in (first, second) if (chain := passages[position].chain))
+    signs = [forms.word(forms.factors(value)[0]) in forms.SIGN_WORDS for value in values]
+    return signs == [False, True] or (all(cases) and cases[0] != cases[1])
+
+
+def _case_before(passages: Sequence[Passage], position: int) -> Chain | None:
+    """The relation of an "if ..." straight before a formula."""
+    span = passages[position].span
+    last = next(
+        (passages[n] for n in reversed(range(position)) if passages[n].span is not span), None
+    )
+    is_near = last and span.paragraph - last.span.paragraph <= 1
+    return last.chain if last and is_near and prose.CONDITIONAL.search(last.words) else None
 
 
 def restatement(

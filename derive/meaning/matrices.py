@@ -126,6 +126,9 @@ def _mind_columns(context: Context, left: Tensor, right: Tensor) -> None:
 
 def chained(context: Context, left: Tensor, right: Tensor) -> Tensor | None:
     """∂a/∂b · ∂b/∂c, summed over all of b's entries, in whichever order the factors stand."""
+    are_jacobians = all(x.rank == 2 and x.partial and x.partial.of_rank == 1 for x in (left, right))
+    if are_jacobians and context.scope.conventions.is_layout_stated:
+        return None
     for outer, inner in ((left.partial, right.partial), (right.partial, left.partial)):
         if outer is None or inner is None or outer.by is not inner.of:
             continue

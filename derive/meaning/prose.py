@@ -123,6 +123,7 @@ def stated_conventions(words: str, usual: Conventions) -> tuple[Conventions, set
     by_outputs, by_inputs = says(NUMERATOR_LAYOUT, words), says(DENOMINATOR_LAYOUT, words)
     if by_outputs != by_inputs:
         stated["jacobian_rows"] = "outputs" if by_outputs else "inputs"
+        stated["is_layout_stated"] = True
         # Many who name the numerator layout still give a gradient the shape of its variable, so
         # that only swaps which of the two is tried first.
         is_usual = not usual.gradient_transposed

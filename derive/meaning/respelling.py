@@ -20,13 +20,30 @@ from derive.syntax.tree import (
 )
 
 _UPRIGHT_D = Name("d", "upright")
+_IN = Product((Name("i"), Name("n")), ("",))
 _CHANGES = frozenset({Name("d"), Name("Delta")})
 
 
 def standard(nodes: list[Node]) -> list[Node]:
-    nodes = _without_points(_with_variations(nodes))
+    nodes = _with_inward_labels(_without_points(_with_variations(nodes)))
     signs, paired = _signs_of_change(nodes), _letters_with_two_indices(nodes)
     return [_respelled(_with_digits_apart(node, paired), signs) for node in nodes]
+
+
+def _with_inward_labels(nodes: list[Node]) -> list[Node]:
+    """Beside `C_{out}`, the `in` of `C_{in}` is a word, unless `C` has two indices elsewhere."""
+    parts = [x for node in nodes for x in forms.descendants(node) if isinstance(x, Scripted)]
+    if not any(forms.word(script) == "out" for x in parts for script in (x.sub, x.sup)):
+        return nodes
+    paired = {x.base for x in parts if len(forms.slots(x.sub)) == 2 and x.sub != _IN}
+
+    def labelled(node: Node) -> Node:
+        if not isinstance(node, Scripted) or node.base in paired or forms.is_big_operator(node):
+            return node
+        sub, sup = (Name("in", "upright") if x == _IN else x for x in (node.sub, node.sup))
+        return replace(node, sub=sub, sup=sup)
+
+    return [forms.everywhere(node, labelled) for node in nodes]
 
 
 def _letters_with_two_indices(nodes: list[Node]) -> set[str]:

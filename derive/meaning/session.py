@@ -12,6 +12,7 @@ from derive.meaning.assumptions import Assumptions
 from derive.meaning.context import Context, readings
 from derive.meaning.energies import Energies
 from derive.meaning.energy_notation import respelled
+from derive.meaning.function_values import with_functions_defined
 from derive.meaning.heads import Head, head_of
 from derive.meaning.lettering import with_lettered_layers
 from derive.meaning.lexicon import Lexicon
@@ -32,7 +33,7 @@ class Session:
         energies = Energies([passage.node for passage in passages])
         if not energies.letters:
             passages = habits.with_named_probabilities(passages)
-        passages = habits.respelled(passages)
+        passages = with_functions_defined(habits.respelled(passages))
         passages = with_stacks(passages if energies.letters else with_lettered_layers(passages))
         self.passages = passages = respelled(energies, passages)
         nodes = [passage.node for passage in passages]

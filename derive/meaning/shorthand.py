@@ -26,7 +26,6 @@ from derive.syntax.tree import (
     Terms,
 )
 
-_SIGN_WORDS = frozenset({"sign", "sgn"})
 _ANNOUNCES = prose.phrases(r"(lagrang[ie]an|lagrange function|拉格朗日函数)[^.,。，]{0,30}$")
 _NEARBY = 12  # clauses
 
@@ -42,11 +41,11 @@ def _without_sign(session: Session, chain: Chain) -> Iterable[Node]:
     score = session.scope.find(head.mention) if head and head.formals else None
     if score is None or not score.is_defined or not session.speaks_of_unknowns(chain.sides[0]):
         return chain.sides
-    if _SIGN_WORDS & {*map(forms.word, forms.descendants(session.passages[score.order].node))}:
+    if forms.SIGN_WORDS & {*map(forms.word, forms.descendants(session.passages[score.order].node))}:
         return chain.sides
     calls = map(forms.split_call, chain.sides)
     return (
-        inside if inside and forms.word(callee) in _SIGN_WORDS else side
+        inside if inside and forms.word(callee) in forms.SIGN_WORDS else side
         for side, (callee, inside) in zip(chain.sides, calls, strict=True)
     )
 

@@ -83,6 +83,7 @@ class Conventions:
     """The choices on which the field is split. One set holds for a whole document."""
 
     jacobian_rows: str = "outputs"  # or "inputs": what the rows of ∂vector/∂vector stand for
+    is_layout_stated: bool = False  # so that two Jacobians multiply in one order only
     gradient_transposed: bool = False  # ∂scalar/∂matrix has the shape of the transpose
     flipped_kernel: bool = False  # `*` is true convolution, not cross-correlation
 

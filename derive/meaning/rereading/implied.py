@@ -17,9 +17,7 @@ _MOST_ROUNDS = 6  # of definitions that stand before those they need
 def with_examples(passages: list[Passage]) -> list[Passage]:
     """`Σ_x` runs over the examples, each of which has its own input `x` and label `y`."""
     parts = [node for passage in passages for node in forms.descendants(passage.node)]
-    operators = {
-        node for node in parts if isinstance(node, Scripted) and forms.is_big_operator(node)
-    }
+    operators = {x for x in parts if isinstance(x, Scripted) and forms.word(x) in ("sum", "prod")}
     over_inputs = {node for node in operators if node.sub and unstyled(node.sub) == Name("x")}
     index = next((Name(letter) for letter in "mpqr" if Name(letter) not in parts), None)
     if not over_inputs or index is None:
