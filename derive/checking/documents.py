@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from derive.checking import piecewise, setting
 from derive.checking.explaining import with_carried_slips, with_repairs
 from derive.checking.findings import Finding, Findings, Verdict
+from derive.checking.miniatures import in_miniature
 from derive.checking.second_looks import looked_at_again
 from derive.checking.steps import confirmation, find
 from derive.checking.trust import doubted
@@ -75,6 +76,7 @@ def check_document(document: Document, given: Document | None = None) -> Finding
     notices = (*reading.notices, *piecewise.warnings(reading))
     try:
         findings = looked_at_again(findings, whole, reading)
+        findings = in_miniature(findings, reading)
     except Exception as error:  # a fault of ours there must not cost the verdicts that stand
         notices += (Notice(findings[0].place, bug(error).reason),)
     return Findings(document, tuple(findings), notices, _in_words(reading))

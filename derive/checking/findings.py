@@ -66,6 +66,7 @@ class Judgement:
     counterexample: Counterexample | None = None
     correction: Correction | Retyping | None = None
     rests_on_primal: bool = False  # it was judged at solutions of a problem, not for all values
+    may_hold: bool = False  # it is unchecked, since it holds under some other reading
 
     @property
     def is_confirmed(self) -> bool:

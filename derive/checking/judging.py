@@ -8,7 +8,8 @@ from math import prod
 from flint import ctx
 
 from derive.algebra.claims import Claim
-from derive.algebra.terms import ZERO
+from derive.algebra.terms import ZERO, Derivative, Term
+from derive.algebra.traversal import has_derivative, walk
 from derive.checking.counterexamples import describe, shrink
 from derive.checking.diagnosis import diagnose, may_be_plain
 from derive.checking.downsizing import downsizings
@@ -82,15 +83,14 @@ def _judge_readings(asserted: Asserted) -> Judgement:
         if isinstance(other, Judgement) and reading in asserted.provisos:
             if other.verdict is not Verdict.UNCHECKED:
                 reason = f"it holds only if {asserted.provisos[reading]}"
-                return Judgement(Verdict.UNCHECKED, reason, first)
+                return Judgement(Verdict.UNCHECKED, reason, first, may_hold=True)
         elif isinstance(other, Judgement):
             if isinstance(asserted.fallback, Given) and other.verdict is Verdict.UNCHECKED:
                 continue
             rest = "is undecided" if other.verdict is Verdict.UNCHECKED else "holds"
             reason = f"it fails as most likely meant, but {rest} under another reading"
-            return Judgement(
-                Verdict.UNCHECKED, f"{reason}; brackets or indices would settle it", first
-            )
+            reason += "; brackets or indices would settle it"
+            return Judgement(Verdict.UNCHECKED, reason, first, may_hold=True)
     if asserted.fallback is not None:
         return judge_content(asserted.fallback)
     return _refute(outcome)
@@ -170,6 +170,9 @@ def _test(claim: Claim, trials: Trials) -> Judgement | Trials:
     trials.screen()
     steps = _BRIEF_SEARCH if trials.is_in_floats else STEP_LIMIT
     is_plausible = not trials.failure and len(trials.valid) >= FEWEST_POINTS
+    if is_plausible and _has_second_derivative(claim.right) and is_vacuous(claim):
+        reason = "both sides are always 0; a function may have been read as a factor"
+        return Judgement(Verdict.UNCHECKED, reason, claim)
     if is_plausible and (proof := prove(claim, steps)):
         return Judgement(Verdict.PROVED, claim=claim, proof=proof)
     if trials.valid:
@@ -182,6 +185,10 @@ def _test(claim: Claim, trials: Trials) -> Judgement | Trials:
         reason = "it holds in general, but the two sides are equal at some special values"
         return Judgement(Verdict.UNCHECKED, reason, claim)
     return Judgement(Verdict.TESTED, f"it held at {len(trials.valid)} random points", claim)
+
+
+def _has_second_derivative(side: Term) -> bool:
+    return any(isinstance(node, Derivative) and has_derivative(node.body) for node in walk(side))
 
 
 def _decide_unequal(claim: Claim) -> Judgement | Trials:

@@ -39,7 +39,9 @@ def as_rounding(trials: Trials, failure: Failure) -> Judgement | None:
     carried = sum((place / abs(x) for side in decimals for x, place in side), Fraction(0))
     is_carried = fine and gap < abs(arb(failure.left)) * exact(min(carried, _CARRIED))
     if is_carried or (allowed and gap < exact(allowed)):
-        return Judgement(Verdict.UNCHECKED, "it holds only roughly, as rounded; write ≈", claim)
+        return Judgement(
+            Verdict.UNCHECKED, "it holds only roughly, as rounded; write ≈", claim, may_hold=True
+        )
     return None
 
 

@@ -107,7 +107,7 @@ NOTES = {
     "entries in round brackets": r"""
         $$Y(m, n) = \sum_{k=0}^{K-1} X(m, k) V(k, n)$$
         $$\frac{\partial L}{\partial X(m, k)} = \sum_{n=0}^{N-1} \frac{\partial L}{\partial Y(m, n)} V(k, n)$$ [ok]
-        $$\frac{\partial L}{\partial X(m, k)} = \sum_{n=0}^{N-1} \frac{\partial L}{\partial Y(m, n)} V(n, k)$$ [unchecked]
+        $$\frac{\partial L}{\partial X(m, k)} = \sum_{n=0}^{N-1} \frac{\partial L}{\partial Y(m, n)} V(n, k)$$ [wrong]
     """,
     "a formula for one example holds for each": r"""
         $$q = \sigma(v x)$$

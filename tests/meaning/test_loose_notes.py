@@ -7,7 +7,7 @@ from tests.marked import mismatches
 NOTES = {
     "calculus among quantities that are only named": r"""
         $$\partial_t \log q(x; t) = \frac{\partial_t q(x; t)}{q(x; t)}$$ [proved]
-        $$\partial_t \log q(x; t) = -\frac{\partial_t q(x; t)}{q(x; t)}$$ [unchecked]
+        $$\partial_t \log q(x; t) = -\frac{\partial_t q(x; t)}{q(x; t)}$$ [wrong]
         $$\frac{\partial}{\partial b} (o_k - t_k)^2 = 2 (o_k - t_k) \frac{\partial o_k}{\partial b}$$ [proved]
         $$\frac{\partial}{\partial b} (o_k - t_k)^2 = 2 (t_k - o_k) \frac{\partial o_k}{\partial b}$$ [unchecked]
     """,
@@ -165,12 +165,12 @@ NOTES = {
         $$\frac{\partial a}{\partial z} = 1 + e^{-a}$$ [wrong]
     """,
     "rounded results of a worked example": r"""
-        $$0.37 \times 0.81 = 0.30$$ [unchecked]
+        $$0.37 \times 0.81 = 0.30$$ [ok]
         $$0.37 \times 0.83 = 0.307$$ [ok]
         $$0.37 \times 0.83 = 0.407$$ [wrong]
         $$0.3 \times 0.37 = 0.12$$ [unchecked]
         $$12.25 + 12.25 = 24.7$$ [wrong]
-        $$\frac13 = 0.3333333333$$ [unchecked]
+        $$\frac13 = 0.3333333333$$ [ok]
     """,
     "relations among sizes are conditions": r"""
         $$s = \sum_{i=1}^l a_i + \sum_{j=1}^u b_j + \sum_{k=1}^m c_k$$

@@ -131,7 +131,7 @@ DOCUMENTS = {
     """,
     "a chain rule whose factors hold the other paths fixed": r"""
         $$m = \frac1n \sum_{i=1}^n x_i, \quad y_i = x_i - m$$
-        $$\frac{\partial L}{\partial x_i} = \frac{\partial L}{\partial y_i} \frac{\partial y_i}{\partial x_i} + \frac{\partial L}{\partial m} \frac{\partial m}{\partial x_i}$$ [unchecked]
+        $$\frac{\partial L}{\partial x_i} = \frac{\partial L}{\partial y_i} \frac{\partial y_i}{\partial x_i} + \frac{\partial L}{\partial m} \frac{\partial m}{\partial x_i}$$ [ok]
         $$\frac{\partial L}{\partial x_i} = \frac{\partial L}{\partial y_i} \frac{\partial y_i}{\partial x_i}$$ [wrong]
         $$\frac{\partial y_i}{\partial x_i} = 1$$ [wrong]
     """,

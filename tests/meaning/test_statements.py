@@ -164,7 +164,7 @@ DOCUMENTS = {
         $$\frac{\partial S(x_j)}{\partial x_k} = S_j (1 - S_k)$$ [wrong]
     """,
     "rounded arithmetic": r"""
-        $$0.5 - 0.1 \times 0.123456 = 0.5 - 0.0123$$ [unchecked]
+        $$0.5 - 0.1 \times 0.123456 = 0.5 - 0.0123$$ [ok]
         $$0.5 - 0.1 \times 0.123456 = 0.5 - 0.1235$$ [wrong]
     """,
     "a gradient written out": r"""

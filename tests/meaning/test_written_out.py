@@ -8,7 +8,7 @@ from tests.marked import mismatches
 
 NOTES = {
     "a derivative of a sum without its brackets": r"""
-        $$\frac{d}{du} u^3 + 5 u = 3 u^2 + 5$$ [unchecked]
+        $$\frac{d}{du} u^3 + 5 u = 3 u^2 + 5$$ [ok]
         $$\frac{d}{du} u^3 + 5 u = 3 u^2 + 5 u$$ [proved]
         $$\frac{d}{du} u^3 + 5 u = 2 u^2 + 5$$ [wrong]
     """,
@@ -67,7 +67,7 @@ NOTES = {
     "an error term times a derivative by a matrix": r"""
         $$s = V x, \quad C = \|s\|^2$$
         $$\frac{\partial C}{\partial V} = 2 s \frac{\partial s}{\partial V}$$ [proved]
-        $$\frac{\partial C}{\partial V} = s \frac{\partial s}{\partial V}$$ [unchecked]
+        $$\frac{\partial C}{\partial V} = s \frac{\partial s}{\partial V}$$ [wrong]
     """,
     "layers that run up to L, whatever their index": r"""
         $$\mathbf{s}_{i+1} = W_i \mathbf{o}_i, \quad \mathbf{o}_i = \tanh(\mathbf{s}_i), \quad c = \|\mathbf{o}_L\|^2$$
@@ -126,7 +126,7 @@ NOTES = {
         | $m < 0$ | $> 1$ |
     """,
     "rounded entries, and a whole result of rounded numbers": r"""
-        $$[1, \sqrt{2}, \sqrt{3}] = [1, 1.41, 1.73]$$ [unchecked]
+        $$[1, \sqrt{2}, \sqrt{3}] = [1, 1.41, 1.73]$$ [ok]
         $$[1, \sqrt{2}, \sqrt{3}] = [1, 1.61, 1.93]$$ [wrong]
         $$1.41 \cdot 2.83 = 4$$ [unchecked]
         $$1.41 \cdot 2.83 = 5$$ [wrong]

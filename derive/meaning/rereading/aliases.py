@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from derive.algebra.terms import Array
-from derive.meaning import binders, calls, forms, prose
+from derive.meaning import binders, calls, forms, prose, sums
 from derive.meaning.lexicon import Lexicon
 from derive.meaning.mentions import unstyled
 from derive.syntax import children, map_children, to_latex
@@ -56,7 +56,23 @@ def standard_names(nodes: list[Node], words: str) -> Respelling:
         is_probability = is_event and callee.text in ("p", "P", "Pr")
         return [_probability(lexicon, bracket.body)] if is_probability else None
 
-    return lambda node: forms.everywhere(node, lambda part: forms.with_pairs(part, joined))
+    return lambda node: forms.everywhere(
+        node, lambda part: _collected(lexicon, forms.with_pairs(part, joined))
+    )
+
+
+def _collected(lexicon: Lexicon, node: Node) -> Node:
+    """`[∂E/∂x_i]_i` is the vector of those entries."""
+    match node:
+        case Scripted(Bracket("[", body), script, None, 0) if script:
+            indices = forms.slots(script)
+            if 0 < len(indices) <= 2 and {*map(forms.letter, indices)} == {
+                *sums.free_letters(lexicon, body)
+            }:
+                for operator, index in reversed([*zip(("column", "stack"), indices, strict=False)]):
+                    body = Bracket("(", forms.run([Scripted(Name(operator), index), body]))
+                return body
+    return node
 
 
 def _tables(nodes: list[Node]) -> set[Node]:
@@ -122,9 +138,11 @@ def _arguments_of(nodes: list[Node]) -> dict[str, set[str]]:
 def _slope(node: Node, applied: dict[str, set[str]]) -> Node:
     """`∂σ/∂z` is `∂σ(z)/∂z`, unless formulas apply the activation to something else."""
     match node:
-        case Quotient(Product((sign, Name() as name)), Product((_, variable))):
-            is_activation = name.text == "sigma" or calls.takes_bare_argument(name)
-            is_own = forms.word(variable) in applied.get(name.text, {forms.word(variable)})
+        case Quotient(Product((sign, name)), Product((_, variable))):
+            is_activation = forms.word(name) == "sigma" or calls.takes_bare_argument(name)
+            is_activation &= isinstance(name, Name) or forms.word(name) in applied
+            own = forms.word(variable)
+            is_own = own in applied.get(forms.word(name), {own})
             if is_activation and is_own and forms.is_derivative(node):
                 return replace(node, numerator=forms.run([sign, name, Bracket("(", variable)]))
     return node

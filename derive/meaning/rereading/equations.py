@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from derive.errors import Place
-from derive.meaning import calls, forms, prose
+from derive.meaning import binders, calls, forms, prose
 from derive.meaning.lexicon import Lexicon
 from derive.meaning.mentions import Mention
 from derive.meaning.passages import Passage
@@ -74,6 +74,8 @@ def _parts(chain: Chain | None) -> Iterator[Chain]:
     """`σ(z) = σ(Wx)` says what `z` is, and an equation of two matrices what each entry is."""
     if chain is None or {sign.text for sign in chain.signs} != {"="}:
         return
+    if (objective := _optimised(chain.sides[0])) and binders.optimised_over(chain.sides[1]) is None:
+        yield Chain((objective, chain.sides[1]), chain.signs[:1], ("", ""))
     for (n, left), (_, right) in combinations(enumerate(chain.sides[:_LONGEST_CHAIN]), 2):
         (ours, inner), (theirs, other) = forms.split_call(left), forms.split_call(right)
         pairs = [(inner, other)] if inner and other and ours == theirs else []
@@ -83,6 +85,15 @@ def _parts(chain: Chain | None) -> Iterator[Chain]:
             pairs = [*zip(*cells, strict=True)] if is_alike else []
         named = (pair for pair in pairs if not forms.word(pair[1]))
         yield from (Chain(pair, chain.signs[n : n + 1], ("", "")) for pair in named)
+
+
+def _optimised(side: Node) -> Node | None:
+    """The `L(w, b)` of `min L(w, b)`."""
+    first, *rest = forms.factors(forms.unbracketed(side))
+    if forms.word(first) not in forms.OPTIMISERS or "arg" in forms.word(first) or not rest:
+        return None
+    inner = forms.unbracketed(forms.run(rest))
+    return _optimised(inner) or (inner if forms.split_call(inner)[1] else None)
 
 
 class Equations:
@@ -153,17 +164,18 @@ class Equations:
         recent = self._known[letter_of(head)][-_CONSIDERED:] if head else []
         return any(head and _is_same(each.head, head) for each in recent)
 
+    def near(self, letter: Letter, position: int) -> list[Equation]:
+        known = self._known.get(letter, [])
+        middle = bisect(known, position, key=lambda formula: formula.position)
+        return known[max(0, middle - _CONSIDERED) : middle + _CONSIDERED]
+
     def in_force(
         self, use: Mention, position: int, is_usable: Callable[[Equation], bool]
     ) -> list[Equation]:
         """The nearest formula that fits; for a whole vector, one for each numbered entry."""
-        known = self._known.get(letter_of(use), [])
-        middle = bisect(known, position, key=lambda formula: formula.position)
         section = self.passages[position].span.section
         ranked = {}
-        for formula in filter(
-            is_usable, known[max(0, middle - _CONSIDERED) : middle + _CONSIDERED]
-        ):
+        for formula in filter(is_usable, self.near(letter_of(use), position)):
             distance = _distance(use, formula.head)
             is_far, is_later = formula.passage.span.section != section, formula.position > position
             if distance is not None:

@@ -64,7 +64,7 @@ def _in_excerpts(first: Reading, wanted: Set[Place], refuted: Set[Place]) -> Loo
         for step in (each for each in first.statements if each.place in wanted):
             link = step.link and respell(step.link)
             if isinstance(link, Chain) and _is_worth_reading(link):
-                own = replace(look, may_refute=look is usual and _stands_alone(step, first))
+                own = replace(look, may_refute=look is usual and stands_alone(step, first))
                 for found in reader.looks(Needs(formulas, link, step.position), around, own):
                     yield found
                     if step.place not in wanted:
@@ -81,7 +81,7 @@ def _names_cross_entropy(nodes: Iterable[Node]) -> int:
     return sum(aliases.is_cross_entropy(part) for node in nodes for part in forms.descendants(node))
 
 
-def _stands_alone(step: Statement, first: Reading) -> bool:
+def stands_alone(step: Statement, first: Reading) -> bool:
     """Whether it rests on no posed equation, and has no condition in words."""
     span = first.passages[step.position].span
     following = first.passages[step.position + 1 : step.position + 2]

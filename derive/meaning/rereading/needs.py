@@ -31,10 +31,10 @@ class Needs:
 
     def in_force(self, use: Mention) -> list[Equation]:
         if use not in self._in_force:
-            self._in_force[use] = self.formulas.in_force(use, self.position, self._is_usable)
+            self._in_force[use] = self.formulas.in_force(use, self.position, self.is_usable)
         return self._in_force[use]
 
-    def _is_usable(self, formula: Equation) -> bool:
+    def is_usable(self, formula: Equation, has_numbers: bool = False) -> bool:
         """A number for a symbol may make a wrong step true, as may the solution of `∇J = 0`."""
         is_later = formula.position >= self.position
         if is_later and formula.passage.span.section != self.section:
@@ -42,7 +42,8 @@ class Needs:
         # A claim that is repeated must not confirm itself.
         if letter_of(formula.head) in self._subjects and (is_later or not formula.is_firm):
             return False
-        if forms.is_number(formula.values[0]) and not any(map(forms.is_number, self.link.sides)):
+        has_numbers |= any(map(forms.is_number, self.link.sides))
+        if forms.is_number(formula.values[0]) and not has_numbers:
             return False
         return not (formula.is_solution and quantity(formula.head) in self.variables)
 

@@ -1,0 +1,130 @@
+"""The numeric test of a step that is written out for a small model."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import islice
+
+from flint import ctx
+
+from derive.algebra.claims import Claim
+from derive.algebra.functions import ABS
+from derive.algebra.terms import ZERO, Derivative, Guard, add, as_term
+from derive.checking import retypings
+from derive.checking.counterexamples import describe, shrink
+from derive.checking.diagnosis import holds
+from derive.checking.findings import Judgement, Retyping, Verdict
+from derive.checking.judging import is_vacuous
+from derive.checking.trials import Trials
+from derive.errors import DeriveError
+from derive.evaluation.numbers import PRECISION
+from derive.meaning import forms
+from derive.meaning.miniature.steps import Miniature, Step
+from derive.meaning.miniature.variants import Liberty, Variant
+from derive.syntax import to_latex
+from derive.syntax.tree import Node
+
+_MOST_VARIANTS = 12
+_MOST_EDITS = 80
+_FINE = Fraction(1, 1000)  # a number with so many decimals may be cut off, and not rounded
+_USUAL = Variant(), Variant(growth=1)
+
+
+def confirmation(step: Step, first: Verdict) -> Judgement | None:
+    """It must hold at two sizes, unless its numbers, its numerals or its dots fix one."""
+    has_dots = any(map(forms.is_dots, forms.descendants(step.link)))
+    for liberties in _liberties(step):
+        smaller, larger = (Variant(liberties, growth) for growth in (0, 1))
+        is_given = first is Verdict.GIVEN
+        if first is Verdict.REFUTED and not smaller.has_numbers:
+            continue
+        found = _passed(step, smaller) or (_passed(step, larger) if has_dots else None)
+        if found and is_given and (found.notes.assumed or step.is_repeated(found)):
+            return None
+        is_example = smaller.has_numbers or Liberty.NUMBERED in liberties
+        if found and (has_dots or (is_example and not found.has_sizes) or _passed(step, larger)):
+            left, right = found.pairs[0]
+            return Judgement(Verdict.TESTED, found.notes.words, Claim(left, "=", right))
+    return None
+
+
+def _liberties(step: Step) -> Iterator[frozenset[Liberty]]:
+    """The fewest first. Each attempt may show that another would matter."""
+    queue: list[frozenset[Liberty]] = [frozenset()]
+    for liberties in queue:
+        yield liberties
+        for more in (liberties | {each} for each in step.liberties()):
+            is_clear = len(more & {Liberty.STATED, Liberty.WORKED, Liberty.POSED}) < 2
+            if is_clear and more not in queue and len(queue) < _MOST_VARIANTS:
+                queue.append(more)
+
+
+def _passed(step: Step, variant: Variant) -> Miniature | None:
+    with ctx.workprec(PRECISION), suppress(DeriveError, RecursionError):
+        miniature = step.written_out(variant)
+        return miniature if _holds(miniature, step.link.sides) else None
+    return None
+
+
+def _holds(miniature: Miniature, sides: Sequence[Node]) -> bool:
+    """Two sides that are both 0 are more likely misread than right, unless one says so."""
+    claim = _joined(miniature)
+    if not (_is_rightly_rounded(miniature) if miniature.notes.rounded else holds(claim)):
+        return False
+    is_sure = miniature.notes.is_plain or bool(miniature.facts)
+    is_meant = is_sure and any(map(forms.is_number, sides))
+    return is_meant or not (ZERO in (claim.left, claim.right) or is_vacuous(claim))
+
+
+def _joined(miniature: Miniature) -> Claim:
+    """All entries at once, under weights by which no two slips cancel."""
+    weights = [as_term(Fraction(2 * n * n + 7, n + 3)) for n in range(len(miniature.pairs))]
+    left, right = (
+        add(weight * term for weight, term in zip(weights, side, strict=True) if term is not ZERO)
+        for side in zip(*miniature.pairs, strict=True)
+    )
+    return Claim(left, "=", right, facts=(*(Guard("=", *pair) for pair in miniature.facts),))
+
+
+def _is_rightly_rounded(miniature: Miniature) -> bool:
+    """Whether the rounding of the decimals on the right accounts for the gap, which is small."""
+    for left, right in miniature.pairs:
+        slack = add(
+            ABS(Derivative(right, array.entry)) * as_term(unit if unit <= _FINE else unit / 2)
+            for array, unit in miniature.notes.rounded.items()
+        )
+        gap = ABS(left - right)
+        is_near = holds(Claim(gap, "<=", slack)) and holds(Claim(10 * gap, "<", ABS(left)))
+        if not is_near and not holds(Claim(left, "=", right)):
+            return False
+    return True
+
+
+def refutation(step: Step) -> Judgement | None:
+    """Only if a small edit makes it hold, which shows that the rest was read rightly."""
+    with ctx.workprec(PRECISION), suppress(DeriveError, RecursionError):
+        usual = step.written_out(_USUAL[0])
+        reason = f"the two sides differ; {usual.notes.words}"
+        pairs = usual.pairs if usual.notes.is_plain else []
+        trials = next(filter(_fails, (Trials(Claim(a, "=", b)) for a, b in pairs)), None)
+        if trials and trials.failure and (mended := _correction(step)):
+            example = describe(trials, *shrink(trials, trials.failure))
+            return Judgement(Verdict.REFUTED, reason, trials.claim, None, example, mended)
+    return None
+
+
+def _fails(trials: Trials) -> bool:
+    trials.screen()
+    return trials.failure is not None
+
+
+def _correction(step: Step) -> Retyping | None:
+    left, right = step.link.sides
+    step.written_out(_USUAL[1])
+    indices = [slot for mention in step.written for slot in mention.subs]
+    for side, slip in islice(retypings.of_values(right, indices, step.formulas), _MOST_EDITS):
+        with suppress(DeriveError):
+            edits = (step.edited(variant, (left, side)) for variant in _USUAL)
+            if side != left and all(_holds(each, (left, side)) for each in edits):
+                return Retyping(to_latex(side), slip, is_plain=True)
+    return None

@@ -1,0 +1,50 @@
+"""What a whole document shows of its symbols, gathered once for all its steps."""
+
+from functools import cache, cached_property
+
+from derive.meaning import forms
+from derive.meaning.miniature.ranks import Ranks, is_marked
+from derive.meaning.miniature.sources import Numbers
+from derive.meaning.miniature.symbols import Names
+from derive.meaning.rereading.equations import Equations
+from derive.meaning.rereading.surroundings import Surroundings
+from derive.meaning.statements import Conventions
+from derive.syntax.tree import Node
+
+
+class Context:
+    def __init__(self, formulas: Equations, conventions: Conventions) -> None:
+        self.formulas, self.conventions = formulas, conventions
+        self.around = Surroundings(formulas)
+        self._nodes = [passage.node for passage in formulas.passages]
+        lexicon = formulas.lexicon
+        self.names = Names(lexicon, self._nodes)
+        written = {mention for node in self._nodes for _, mention in self.names.within(node)}
+        self.raised = {mention.stem for mention in written if mention.sups}
+        steps = filter(None, (forms.shifted(slot) for m in written for slot in m.sups))
+        self.layers = lexicon.layers | {x for x, shift in steps if shift and x.islower()}
+        self.sizes = lexicon.sizes - lexicon.bound - self.layers
+        ends = (lexicon.limits[letter].high for letter in self.layers & lexicon.limits.keys())
+        above = {x for m in written for slot in m.sups for x in forms.letters_in(slot)}
+        self.last_layers = {x for end in ends if end for x in forms.letters_in(end)}
+        self.last_layers |= above & {"L"}
+        self.section = cache(self._section)
+
+    @cached_property
+    def ranks(self) -> Ranks:
+        return Ranks(self.names, self._nodes)
+
+    @cached_property
+    def numbers(self) -> Numbers:
+        return Numbers(self.names, self.formulas.passages)
+
+    def _section(self, number: int) -> "Section":
+        passages = self.formulas.passages
+        return Section(self.names, [each.node for each in passages if each.span.section == number])
+
+
+class Section:
+    def __init__(self, names: Names, nodes: list[Node]) -> None:
+        self.is_marked = any(map(is_marked, nodes))
+        written = (mention for node in nodes for _, mention in names.within(node))
+        self.numbers_its_layers = any((forms.integer(x) or 0) > 1 for m in written for x in m.sups)

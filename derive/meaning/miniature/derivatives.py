@@ -1,0 +1,154 @@
+"""Derivatives of blocks by blocks, and the chain rule's products of them."""
+
+from dataclasses import replace
+
+from derive.algebra.terms import ONE, ZERO, Array, Derivative, Entry, Term
+from derive.algebra.traversal import arrays_in, has_derivative, replaced, with_arrays
+from derive.errors import NotationError
+from derive.meaning import forms
+from derive.meaning.derivatives import order_of, variables_of
+from derive.meaning.mentions import Stem
+from derive.meaning.miniature import blocks, openness
+from derive.meaning.miniature.blocks import Block, Partial
+from derive.meaning.miniature.frames import Frame
+from derive.meaning.miniature.model import Model
+from derive.meaning.miniature.variants import Liberty, RevisionError
+from derive.meaning.spelling import typed
+from derive.syntax.tree import Name, Node, Quotient, Scripted
+
+_USUAL_VARIABLES = ("x", "z")
+
+
+def fraction(frame: Frame, node: Quotient) -> Block:
+    parts = forms.derivative_parts(node)
+    if parts is None:
+        raise NotationError(f"{typed(node)} has nothing to act on")
+    return _differentiated(frame, parts[0], variables_of(frame.model.names.lexicon, node))
+
+
+def applied(frame: Frame, operator: Node, body: Node) -> Block:
+    if isinstance(operator, Quotient):
+        return _differentiated(frame, body, variables_of(frame.model.names.lexicon, operator))
+    variable = operator.sub if isinstance(operator, Scripted) else None
+    variable = variable or (forms.word(operator) == "nabla" and forms.split_call(body)[1]) or None
+    if variable is None:
+        raise NotationError("the variable of the derivative is not clear")
+    return _differentiated(frame, body, [variable] * order_of(operator))
+
+
+def primed(frame: Frame, body: Node) -> Block:
+    """`(...)'` is by the only variable that the step has."""
+    model = frame.model
+    written = {mention.stem for _, mention in model.names.within(model.needs.link)}
+    variables = [Name(x) for x in _USUAL_VARIABLES if Stem(Name(x)) in written]
+    value = frame.lower(body)
+    if value.rank or len(variables) != 1 or frame.lower(variables[0]).rank:
+        raise NotationError("a prime on a bracket is not read")
+    model.notes.is_guessed = True
+    return blocks.number(Derivative(value.term, model.array(frame.lower(variables[0]).term).entry))
+
+
+def _differentiated(frame: Frame, body: Node, variables: list[Node]) -> Block:
+    model = frame.model
+    if Liberty.STATED in model.variant:
+        raise NotationError("a stated number has no slope")
+    inner = replace(frame, in_chain_rule=False, is_result=False)
+    value = inner.lower(body)
+    openness.require_known_factors(model, value)
+    for node in variables:
+        if model.names.read(forms.unbracketed(node)) is None:
+            raise NotationError(f"{typed(node)} is no variable")
+        variable = inner.lower(node)
+        value = _linked(model, value, variable, (body, node))
+        if has_derivative(*value.terms) or not model.sloped.isdisjoint(model.behind(*value.terms)):
+            model.notes.is_second_order = True
+        model.has_slopes = True
+        by = [model.array(term) for term in variable.terms]
+        slopes = [[_slope(frame, term, array) for array in by] for term in value.terms]
+        cells = blocks.table(slopes).reshape(value.cells.shape + variable.cells.shape)
+        value = _laid_out(model, Partial(value, variable, cells))
+    return value
+
+
+def _slope(frame: Frame, term: Term, variable: Array) -> Term:
+    model = frame.model
+    if term is variable.entry:
+        return ONE
+    if variable not in model.behind(term):
+        return ZERO
+    formula = term.array.body if isinstance(term, Entry) and frame.in_chain_rule else None
+    used = arrays_in(formula) if formula else []
+    others = [array.entry for array in used if array is not variable]
+    if (
+        formula
+        and variable in used
+        and variable in model.behind(*others)
+        and model.takes(Liberty.DIRECT)
+    ):
+        copy = replace(variable, body=variable.entry)
+        return Derivative(with_arrays(formula, {variable: copy}), copy.entry)
+    return Derivative(term, variable.entry)
+
+
+def _linked(model: Model, value: Block, variable: Block, written: tuple[Node, Node]) -> Block:
+    """The value in terms of the variable."""
+    symbol = model.symbols.get(model.array(variable.terms[0]))
+    if symbol is None:
+        return value
+    arrays = {*map(model.array, variable.terms)}
+    if any(array.body for array in arrays - model.behind(*value.terms)):
+        value = _through(model, value, variable.terms)
+    if not model.linked.get(written):
+        behind = filter(None, map(model.symbols.get, model.behind(*value.terms)))
+        model.linked[written] = any(
+            (x.stem, x.upper) == (symbol.stem, symbol.upper) for x in behind
+        )
+    return value
+
+
+def require_links(model: Model) -> None:
+    """A derivative that is always 0 would make any product true. Its formula may be another's."""
+    for (body, variable), is_linked in model.linked.items():
+        if not is_linked:
+            name = model.names.read(forms.split_call(forms.unbracketed(body))[0])
+            if name is None or name.power is not None or name.stem in model.lessons.opened:
+                raise NotationError(f"{typed(body)} does not depend on {typed(variable)}")
+            model.lessons.opened.add(name.stem)
+            raise RevisionError
+
+
+def _through(model: Model, value: Block, variables: list[Term]) -> Block:
+    """With `z` in the place of `w x + b`, where `z` is named only after that is used."""
+    arrays = [model.array(term) for term in variables]
+    names: dict[Term, Term] = {x.body: x.entry for x in arrays if x.body and x.body.parts}
+    for array in model.behind(*value.terms) - model.behind(*variables):
+        if array.body is not None:
+            model.redefine(array, replaced(array.body, names.get))
+    return replace(value, cells=blocks.mapped(lambda term: replaced(term, names.get), value.cells))
+
+
+def _laid_out(model: Model, partial: Partial) -> Block:
+    conventions, of, by = model.context.conventions, partial.of, partial.by
+    block = Block(partial.cells, row=by.row if by.rank else of.row)
+    is_jacobian = of.rank == by.rank == 1
+    is_flipped = (
+        conventions.jacobian_rows == "inputs" if is_jacobian else conventions.gradient_transposed
+    )
+    if is_flipped and (is_jacobian or not of.rank):
+        block = block.transposed()
+    return replace(block, partial=partial)
+
+
+def chained(frame: Frame, left: Block, right: Block) -> Block | None:
+    """The product of derivatives that meet in a quantity, or of an error term and a Jacobian."""
+    first, second = left.partial, right.partial
+    are_jacobians = all(x and x.of.rank == x.by.rank == 1 for x in (first, second))
+    if are_jacobians and frame.model.context.conventions.is_layout_stated:
+        return None
+    if second and not first and left.rank == second.of.rank == 1 < second.by.rank:
+        return Block(blocks.contracted(left.cells, second.cells))
+    for outer, inner in ((first, second), (second, first)):
+        if outer and inner and outer.by.terms == inner.of.terms:
+            cells = blocks.contracted(outer.cells, inner.cells, outer.by.rank)
+            return _laid_out(frame.model, Partial(outer.of, inner.by, cells))
+    return None

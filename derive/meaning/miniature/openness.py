@@ -1,0 +1,181 @@
+"""Quantities without a formula, as any function of what the section differentiates them by.
+
+To first order that is any affine function, so no second derivative may be taken of one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import product
+from typing import TYPE_CHECKING
+
+from derive.algebra.terms import Array, Entry, Term, add
+from derive.algebra.traversal import arrays_in
+from derive.errors import NotationError, ShapeError
+from derive.meaning import forms
+from derive.meaning.calls import LOSS_LETTERS
+from derive.meaning.mentions import Mention, Stem
+from derive.meaning.miniature.blocks import Block
+from derive.meaning.miniature.frames import Frame
+from derive.meaning.miniature.sources import Source
+from derive.meaning.miniature.symbols import Symbol
+from derive.syntax.tree import Node, Unreadable
+
+if TYPE_CHECKING:
+    from derive.meaning.miniature.model import Model
+
+_STATISTICS = frozenset({"mu", "sigma", "Omega", "R", "D", "Var", "mean"})
+# Data and weights seldom have these letters.
+VARYING_LETTERS = frozenset({*"fghsuvzaEJL", "ell"})
+
+
+def is_loss(model: Model, stem: Stem) -> bool:
+    """Whether it is only ever above the line of a derivative."""
+    tops, bottoms = ({pair[n].stem for pair in model.sources.derivatives} for n in (0, 1))
+    return stem in tops - bottoms
+
+
+def _variables(model: Model, symbol: Symbol) -> Iterator[tuple[Frame, Mention]]:
+    for top, bottom in model.sources.derivatives:
+        if top.stem == symbol.stem and (frame := Frame(model).matched(top, symbol)):
+            is_entry = len(top.subs) < len(symbol.lower)
+            if not is_entry or model.rank(Symbol(top.stem, symbol.lower[: len(top.subs)])):
+                yield frame, bottom
+
+
+def is_differentiated(model: Model, symbol: Symbol) -> bool:
+    return any(_variables(model, symbol))
+
+
+def any_function(model: Model, symbol: Symbol, unread: list[Source]) -> Term | None:
+    """None for an input, such as the state from which a recursion starts."""
+    if not model.needs.variables:
+        return None
+    heads = (source.head for source in model.sources.formulas(symbol.stem))
+    pattern = len(symbol.lower), len(symbol.upper)
+    is_start = any(m.pattern == pattern and not any(map(forms.is_number, m.indices)) for m in heads)
+    if is_start and not unread and symbol.stem not in model.lessons.opened:
+        return None
+    arguments = [x for frame, by in _variables(model, symbol) for x in _entries(frame, by)]
+    arguments += (x for source in unread[:1] for x in _possible_arguments(model, symbol, source))
+    if (
+        not unread
+        and (_is_statistic(symbol) or (not arguments and _is_loss_term(model, symbol)))
+        and all(x != symbol.stem for x, _ in model.needs.variables)
+    ):
+        variables = (by for _, by in forms.derivatives_in(model.needs.link))
+        arguments += _all_entries(model, variables)
+    if not arguments:
+        return None
+    if is_loss(model, symbol.stem) and not any(map(str.isdigit, symbol.name)):
+        arguments += _results(model, symbol)
+    model.notes.opened[symbol] = None
+    direct = dict.fromkeys([*_direct(model, arguments), *_listed_arguments(model, symbol)])
+    slopes = (Array(f"slope_{symbol.name}_{x.name}").entry * x.entry for x in direct)
+    return add([Array(f"offset_{symbol.name}").entry, *slopes])
+
+
+def _possible_arguments(model: Model, symbol: Symbol, unread: Source) -> Iterator[Array]:
+    """The symbols of a formula that could not be read, at any of their entries."""
+    needs, value = model.needs, unread.values[0]
+    nodes = [node for node, _ in model.names.within(value) if needs.varies(node)]
+    if any(isinstance(part, Unreadable) for part in forms.descendants(value)):
+        text = unread.equation.passage.span.text if unread.equation else ""
+        nodes += (by for _, by in forms.derivatives_in(needs.link) if forms.word(by) in text)
+    frame = Frame(model).matched(unread.head, symbol) or Frame(model)
+    layers = {x: n for x, n in frame.indices.items() if x in model.context.layers}
+    return _all_entries(model, nodes, layers)
+
+
+def _is_loss_term(model: Model, symbol: Symbol) -> bool:
+    """As `E_2` is, where only `E` and `E_1` are differentiated."""
+    tops = {top.stem.name for top, _ in model.sources.derivatives}
+    return symbol.stem.name.text in LOSS_LETTERS and symbol.stem.name in tops
+
+
+def _is_statistic(symbol: Symbol) -> bool:
+    """A mean, a variance or a probability is seldom an input, though only words may define it."""
+    is_event = any(getattr(label, "font", "") == "quoted" for label in symbol.stem.above)
+    return symbol.stem.name.text in _STATISTICS or (symbol.stem.name.text == "p" and is_event)
+
+
+def _listed_arguments(model: Model, symbol: Symbol) -> Iterator[Array]:
+    """Beside `c(u, t)`, where `u` varies with `t`, a chain through `u` alone misses a path."""
+    for callee, listed in model.context.around.calls(model.needs.position):
+        mention = model.names.read(callee)
+        arrays = [*_all_entries(model, listed)] if mention and mention.stem == symbol.stem else []
+        yield from arrays if any(array.body for array in arrays) else ()
+
+
+def require_known_factors(model: Model, body: Block) -> None:
+    """In `∂(u v)/∂x`, words may say that `v` varies as `u` does."""
+    arrays = {x: model.symbols[x] for x in arrays_in(*body.terms) if x in model.symbols}
+    if not model.notes.opened.keys().isdisjoint(arrays.values()):
+        varied = {stem for stem, _ in model.needs.variables}
+        for array, symbol in arrays.items():
+            if (
+                not array.body
+                and symbol.stem.name.text in VARYING_LETTERS
+                and symbol.stem not in varied
+            ):
+                raise NotationError(f"{symbol.latex} may vary")
+
+
+def _all_entries(
+    model: Model, nodes: Iterable[Node], layers: Mapping[str, int] | None = None
+) -> Iterator[Array]:
+    for mention in filter(None, map(model.names.read, nodes)):
+        yield from _entries(Frame(model, layers or {}), mention)
+
+
+def _entries(frame: Frame, mention: Mention) -> Iterator[Array]:
+    """At each value of the indices that are still free, unless that one leads back here."""
+    model = frame.model
+    slots = {x: n for n, slot in enumerate(mention.indices) for x in forms.letters_in(slot)}
+    free = [x for x in slots if x.islower() and x not in (*frame.indices, *model.context.sizes)]
+    layers = range(1, model.sizes.depth + 1)
+    ranges = (
+        layers if x in model.context.layers else model.axis((mention.stem, slots[x])) for x in free
+    )
+    for values in product(*ranges):
+        with suppress(NotationError, ShapeError):
+            symbol = frame.bound(dict(zip(free, values, strict=True)), {}).symbol(mention)
+            is_inside = not slots or all(
+                0 <= n <= model.sizes.depth for n in symbol.upper + symbol.lower
+            )
+            terms = model.whole(symbol).terms if is_inside else ()
+            yield from (term.array for term in terms if isinstance(term, Entry))
+
+
+def _results(model: Model, loss: Symbol) -> Iterator[Array]:
+    """A loss may depend on whatever the variables reach, so that no path is overlooked."""
+    needs = model.needs
+    for equation in model.context.around.formulas(needs.position):
+        head = model.names.read(equation.left)
+        if head is None or not equation.is_firm or not needs.varies(equation.left):
+            continue
+        values = [value for each in needs.of(equation.left) for value in each.values]
+        below = {stem for stem, _ in needs.below(equation.left)}
+        is_later = loss.stem in below or any(map(_is_gradient, below))
+        if not is_later and not any(map(forms.has_derivative, values)):
+            yield from _entries(Frame(model), head)
+
+
+def _is_gradient(stem: Stem) -> bool:
+    return stem.name.text in ("delta", "Delta") or not {"d", "Delta"}.isdisjoint(stem.name.accents)
+
+
+def _direct(model: Model, arrays: list[Array]) -> list[Array]:
+    """Without those that it reaches through another. Each step in time may have its own loss."""
+    reached: set[Array] = set()
+    for array in arrays:
+        stem = model.symbols[array].stem
+        in_time = "t" in model.context.layers and not model.symbols[array].upper
+        behind = model.behind(array.entry) - {array}
+        reached |= {
+            x
+            for x in behind
+            if not (in_time and x in model.symbols and model.symbols[x].stem == stem)
+        }
+    return [array for array in arrays if array not in reached]

@@ -1,0 +1,152 @@
+"""One step, and the attempts to write it out."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from derive.algebra.terms import ZERO, Entry
+from derive.errors import LimitError, NotationError, ShapeError
+from derive.meaning import forms
+from derive.meaning.mentions import unstyled
+from derive.meaning.miniature import derivatives
+from derive.meaning.miniature.context import Context
+from derive.meaning.miniature.equations import Pair, pairs_of
+from derive.meaning.miniature.lowering import lower
+from derive.meaning.miniature.model import Lessons, Model
+from derive.meaning.miniature.notes import Notes
+from derive.meaning.miniature.ranks import is_marked
+from derive.meaning.miniature.sizes import Sizes
+from derive.meaning.miniature.sources import Sources, is_numeric
+from derive.meaning.miniature.symbols import Symbol
+from derive.meaning.miniature.variants import Liberty, RevisionError, Variant
+from derive.meaning.rereading.needs import Needs
+from derive.syntax.tree import Chain, Matrix, Name, Node
+
+_MOST_REVISIONS = 12
+_LONGEST_AXIS = 4
+_WEIGHTS = frozenset({*"UVWX", "Theta"})
+
+
+@dataclass(frozen=True)
+class Miniature:
+    pairs: list[Pair]  # the two sides, at each entry
+    facts: list[Pair]  # the equations that it may rest on
+    notes: Notes
+    has_sizes: bool  # that its formulas leave open
+
+
+class Step:
+    def __init__(self, context: Context, link: Chain, position: int, posed: list[Chain]) -> None:
+        self._context, self.link, self._posed = context, link, posed
+        self._needs = Needs(context.formulas, link, position)
+        self._sources = Sources(context.names, context.numbers, self._needs, context.around)
+        self.written = [mention for _, mention in context.names.within(link)]
+        # Its own, and those that it is likely to need.
+        self.formulas = link, *(each.values[0] for each in self._needs.of(link))
+        self._lessons: dict[frozenset[Liberty], Lessons] = {}
+        self._models: dict[Variant, Model] = {}
+        self._alternatives = {Liberty.POSED} if posed else set()
+
+    @property
+    def defines(self) -> bool:
+        """Whether it may be a formula for the name on its left, which is no derivative's."""
+        head = self._context.names.read(forms.split_call(self.link.sides[0])[0])
+        sources = self._sources.formulas(head.stem)[:1] if head else []
+        is_slope = any(forms.derivative_parts(source.values[0]) for source in sources)
+        return head is not None and head.power is None and not is_slope
+
+    @property
+    def is_first_formula(self) -> bool:
+        return self.defines and not self._sources.formulas(self.written[0].stem)
+
+    def is_repeated(self, miniature: Miniature) -> bool:
+        """Whether it only says a formula or a number again, or names its entries."""
+        pairs, sides = miniature.pairs, self.link.sides
+        is_same = all(a is b or (isinstance(a, Entry) and a.array.body is b) for a, b in pairs)
+        values = {unstyled(value) for source in miniature.notes.sources for value in source.values}
+        is_stated = not values.isdisjoint(map(unstyled, sides))
+        return is_same or is_stated or forms.integer(sides[1]) is not None
+
+    def liberties(self) -> list[Liberty]:
+        """Those that would change something, and that the step leaves room for."""
+        right, found = self.link.sides[1], {*self._alternatives}
+        tables = (part for part in forms.descendants(right) if isinstance(part, Matrix))
+        if any(map(is_numeric, (right, *tables))) and forms.integer(right) not in (0, 1):
+            found |= {Liberty.STATED, Liberty.WORKED}
+        if not any(forms.is_number(slot) for mention in self.written for slot in mention.subs):
+            found -= {Liberty.NUMBERED}
+        if Liberty.SCALARS in found and not self._may_be_scalar():
+            found -= {Liberty.SCALARS}
+        return [liberty for liberty in Liberty if liberty in found]
+
+    def _may_be_scalar(self) -> bool:
+        """Among numbers, a lost transpose or a wrong order would not show."""
+        context = self._context
+        arrays = {mention.stem for mention in self.written if context.ranks.of(mention.stem)}
+        is_among_arrays = len(arrays) > 1 and context.section(self._needs.section).is_marked
+        bare = forms.everywhere(self.link, lambda x: Name("0") if forms.is_derivative(x) else x)
+        has_weights = any(m.typed.text in _WEIGHTS for _, m in context.names.within(bare))
+        return not (is_among_arrays or has_weights or any(map(is_marked, self.formulas)))
+
+    def written_out(self, variant: Variant) -> Miniature:
+        context, lessons = self._context, self._lessons.setdefault(variant.liberties, Lessons())
+        numerals = (forms.integer(slot) or 0 for m in self.written for slot in m.subs)
+        length = max([2, *(n for n in numerals if n <= _LONGEST_AXIS)]) + variant.growth
+        for _ in range(_MOST_REVISIONS):
+            sizes = Sizes(length, context.names.lexicon.base, context.last_layers)
+            model = Model(context, self._sources, Notes(variant), sizes, lessons, lower)
+            self._models[variant] = model
+            with suppress(RevisionError):
+                return self._attempt(model, self.link.sides)
+        raise LimitError("the shapes of its symbols do not settle")
+
+    def edited(self, variant: Variant, sides: Sequence[Node]) -> Miniature:
+        """Other sides, in the model in which the step has been written out."""
+        model = self._models[variant]
+        model.lessons, model.linked = model.lessons.copy(), {}
+        try:
+            return self._attempt(model, sides)
+        except RevisionError:
+            raise NotationError("the edit changes what its symbols are") from None
+
+    def _attempt(self, model: Model, sides: Sequence[Node]) -> Miniature:
+        around, position = self._context.around, self._needs.position
+        premises = [each.node for side in (-1, 1) for each in around.settings(position, side, 1)]
+        try:
+            pairs = pairs_of(model, sides, premises)
+            posed = self._posed if Liberty.POSED in model.variant else []
+            facts = [pair for link in posed for pair in _facts(model, link, pairs)]
+        finally:
+            self._alternatives |= model.notes.alternatives
+        derivatives.require_links(model)
+        model.sizes.settle()
+        if model.notes.opened and model.notes.is_second_order:
+            raise NotationError("the second derivatives of an undefined quantity are not known")
+        if not pairs or (posed and not facts):
+            raise NotationError("its premises are not read")
+        return Miniature(pairs, facts, model.notes, model.sizes.is_general)
+
+
+def _facts(model: Model, link: Chain, own: list[Pair]) -> list[Pair]:
+    """None from an equation that the step only repeats."""
+    linked = model.linked.copy()
+    with suppress(NotationError, ShapeError):
+        pairs = pairs_of(model, link.sides)
+        derivatives.require_links(model)
+        if {*map(frozenset, pairs)}.isdisjoint(map(frozenset, own)):
+            _make_singular(model, link)
+            return pairs
+    model.linked = linked
+    return []
+
+
+def _make_singular(model: Model, link: Chain) -> None:
+    """A square matrix gets a row of zeros, since the true one may have no inverse."""
+    for _, mention in model.names.within(link):
+        if model.rank(Symbol(mention.stem, (0,) * len(mention.subs))) > 1:
+            whole = None if mention.indices else model.whole(Symbol(mention.stem))
+            last = [*map(model.array, whole.cells[-1].flat)] if whole and whole.rank else []
+            if not last or any(array.body not in (None, ZERO) for array in last):
+                raise NotationError("the rank of a matrix is not known")
+            for array in last:
+                model.redefine(array, ZERO)

@@ -1,0 +1,104 @@
+"""Steps that are decided by writing them out for a small model, and slips that must not pass so."""
+
+import pytest
+
+import derive
+from tests.marked import mismatches
+
+NOTES = {
+    "a loss for each step in time, with no formula": r"""
+        $$s_t = \tanh(P x_t + Q s_{t-1}), \quad o_t = V s_t$$
+        $$\frac{\partial J_t}{\partial Q} = \frac{\partial J_t}{\partial o_t} \frac{\partial o_t}{\partial s_t} \frac{\partial s_t}{\partial Q}$$ [ok]
+        $$\frac{\partial J_t}{\partial Q} = \frac{\partial J_t}{\partial o_t} \frac{\partial o_t}{\partial s_t} \frac{\partial s_t}{\partial s_{t-1}} \frac{\partial s_{t-1}}{\partial Q}$$ [unchecked]
+    """,
+    "a numbered step of a general recursion": r"""
+        $$h_t = P x_t + Q s_{t-1}, \quad s_t = f(h_t), \quad o_t = V s_t$$
+        $$\frac{\partial E_3}{\partial V} = \frac{\partial E_3}{\partial o_3} \frac{\partial o_3}{\partial V}$$ [ok]
+        $$\frac{\partial E_3}{\partial Q} = \frac{\partial E_3}{\partial s_3} \frac{\partial s_3}{\partial h_3} \frac{\partial h_3}{\partial Q}$$ [ok]
+        $$\frac{\partial E_3}{\partial Q} = \frac{\partial E_3}{\partial s_2} \frac{\partial s_2}{\partial Q}$$ [wrong]
+    """,
+    "numbers from a table": r"""
+        | name | value |
+        |---|---|
+        | $u_1$ | 0.35 |
+        | $u_2$ | 0.8 |
+
+        $$s = u_1 u_2 + u_1$$
+        $$r = \sigma(s) = \frac{1}{1 + e^{-0.63}} = 0.6525$$ [ok]
+        $$r (1 - r) = 0.6525 \cdot (1 - 0.6525)$$ [ok]
+        $$\frac{\partial r}{\partial u_2} = 0.2267 \cdot 0.35$$ [ok]
+        $$\frac{\partial r}{\partial u_2} = 0.2267 \cdot 0.8$$ [wrong]
+    """,
+    "a vector given by its general entry": r"""
+        $$E = \frac12 \sum_i (x_i - t_i)^2$$
+        $$\left[\frac{\partial E}{\partial x_i}\right]_i = x - t$$ [ok]
+        $$\left[\frac{\partial E}{\partial x_i}\right]_i = t - x$$ [wrong]
+    """,
+    "a function that is only given at one argument": r"""
+        $$q = g(v x) = \frac{1}{1 + e^{-v x}}$$
+        $$\frac{d}{du} g(u) = g(u) (1 - g(u))$$ [ok]
+    """,
+    "an equation in matrices, rearranged": r"""
+        $$A^T (y - A u) = 0$$ [given]
+        $$A^T y = A^T A u$$ [ok]
+        $$y = A u$$ [given]
+    """,
+    "the inverse of a matrix of numbers": r"""
+        Let $M = \begin{pmatrix} 2 & 1 \\ 5 & 3 \end{pmatrix}$.
+        $$M^{-1} = \begin{pmatrix} 3 & -1 \\ -5 & 2 \end{pmatrix}$$ [ok]
+    """,
+    "a definition that is only repeated confirms nothing": r"""
+        $$a = \sigma(z), \quad \sigma(z) = \frac{1}{1 + e^{-z}}$$ [given]
+        Take $c = 0.25$. [given]
+    """,
+}
+
+# Each is wrong, and would hold in a model whose axes are all equally long, or all of length 1.
+HIDDEN_BY_SIZES = {
+    "the count of features for that of examples": r"""
+        $$q_i = \sum_{k=1}^n v_k x_{ik}, \quad J = \frac1m \sum_{i=1}^m J_i$$
+        $$\frac{\partial J}{\partial v_k} = \frac1n \sum_{i=1}^m \frac{\partial J_i}{\partial q_i} x_{ik}$$
+    """,
+    "the wrong limit of a sum": r"""
+        $$q_i = \sum_{k=1}^n v_k x_{ik}, \quad J = \sum_{i=1}^m J_i$$
+        $$\frac{\partial J}{\partial v_k} = \sum_{i=1}^n \frac{\partial J_i}{\partial q_i} x_{ik}$$
+    """,
+    "a sum cut off after two terms": r"""
+        $$J = \sum_{i=1}^m J_i$$
+        $$\frac{\partial J}{\partial v} = \frac{\partial J_1}{\partial v} + \frac{\partial J_2}{\partial v}$$
+    """,
+    "a loss at two arguments": r"""
+        $$\frac{\partial L(u)}{\partial v} + L(u) = \frac{\partial L(u)}{\partial v} + L(r)$$
+    """,
+}
+
+
+@pytest.mark.parametrize("notes", NOTES.values(), ids=NOTES)
+def test_miniatures(notes):
+    assert not mismatches(notes)
+
+
+@pytest.mark.parametrize("notes", HIDDEN_BY_SIZES.values(), ids=HIDDEN_BY_SIZES)
+def test_a_small_model_hides_no_slip(notes):
+    *_, last = derive.check("\n".join(line.strip() for line in notes.splitlines()))
+    assert last.verdict in ("unchecked", "refuted")
+
+
+@pytest.mark.parametrize(
+    ("factor", "verdict"), [(r"\frac1m \sum_{i=1}^m", "tested"), (r"\sum_{i=1}^m", "unchecked")]
+)
+def test_the_right_count_is_confirmed(factor, verdict):
+    model = r"$$q_i = \sum_{k=1}^n v_k x_{ik}, \quad J = \frac1m \sum_{i=1}^m J_i$$"
+    step = rf"\frac{{\partial J}}{{\partial v_k}} = {factor} \frac{{\partial J_i}}{{\partial q_i}} x_{{ik}}"
+    *_, last = derive.check(f"{model}\n$${step}$$")
+    assert last.verdict in (verdict, "refuted" if verdict == "unchecked" else verdict)
+
+
+def test_a_slip_is_corrected_as_it_was_typed():
+    *_, last = derive.check(
+        r"""$$Y(m, n) = \sum_{k=0}^{K-1} X(m, k) V(k, n)$$
+$$\frac{\partial L}{\partial X(m, k)} = \sum_{n=0}^{N-1} \frac{\partial L}{\partial Y(m, n)} V(n, k)$$"""
+    )
+    assert last.correction.slip == "two indices are swapped"
+    assert last.correction.right.endswith("V_{k, n}")
+    assert last.counterexample.left != last.counterexample.right
