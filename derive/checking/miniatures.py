@@ -10,7 +10,7 @@ from derive.meaning import forms
 from derive.meaning.intent import CONDITION
 from derive.meaning.rereading import aliases
 from derive.meaning.rereading.equations import Equations
-from derive.meaning.rereading.looks import stands_alone
+from derive.meaning.rereading.looks import stands_alone, was_unread
 from derive.meaning.statements import DEFINITION, SETTINGS, Asserted, Given, Reading, Statement
 from derive.syntax.tree import Chain, Node, Number
 
@@ -34,6 +34,9 @@ def in_miniature(findings: list[Finding], first: Reading) -> list[Finding]:
     for n, step in _steps(judged, first, wanted):
         is_given = findings[n].verdict is Verdict.GIVEN
         if is_given and step.is_first_formula:
+            del wanted[n]
+        elif step.is_first_formula and was_unread(findings[n].place, first) and step.is_readable():
+            decided[n] = Judgement(Verdict.GIVEN, DEFINITION.reason)
             del wanted[n]
         elif judgement := confirmation(step, findings[n].verdict):
             decided[n] = judgement

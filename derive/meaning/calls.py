@@ -18,7 +18,6 @@ from derive.meaning import (
     forms,
     matrices,
     names,
-    open_losses,
     prose,
     resampling,
     spelling,
@@ -59,7 +58,6 @@ def standard_word(node: Node) -> str:
         _CONVOLUTIONS,
         _ALONG_ROWS,
         resampling.BY_NAME,
-        open_losses.STAND_INS,
         ("max", "min", "logdet", "concat", "columnof"),
     )
     return text if any(text in table for table in known) else ""
@@ -274,8 +272,6 @@ def _standard(
         return convolution.by_name(context, word, arguments)
     if word == "cos" and len(arguments) == 2:
         return matrices.cosine(context, *(context.lower(a, Want.COLUMN) for a in arguments))
-    if word in open_losses.STAND_INS:
-        return open_losses.stand_in(context, word, mention, arguments[0], want)
     function = STANDARD.get(word)
     count = len(function.parameters) if function else 1
     if len(arguments) != count or (mention.stem.primes and function is None):

@@ -1,16 +1,15 @@
 """A loss that is differentiated but never defined: any smooth function of the model's outputs."""
 
-from derive.algebra.terms import Array, Opaque, Term, sum_over
+from derive.algebra.terms import Array, Opaque
 from derive.errors import NotationError
 from derive.meaning import forms, names, spelling
 from derive.meaning.context import Context
 from derive.meaning.mentions import Mention
 from derive.meaning.scope import Scope, Symbol
-from derive.meaning.tensors import Tensor, Want, new_index
+from derive.meaning.tensors import Tensor
 from derive.syntax.tree import Node
 
 _SMALL_LOSS_LETTERS = ("ell", "l", "f", "loss", "xi", "cost")
-STAND_INS = PROJECTION, MIXTURE = "#projection", "#mixture"  # for `rereading.dependence`
 
 
 def is_undefined(context: Context, body: Node) -> bool:
@@ -88,34 +87,6 @@ def define(context: Context, body: Node, source: Array | None) -> Tensor:
     return names.view(
         context, _opened(scope, symbol or scope.introduce(mention, 0), inputs), mention
     )
-
-
-def stand_in(context: Context, word: str, label: Mention, node: Node, want: Want) -> Tensor:
-    """A sum of all the node's entries, with random weights that `label` names.
-
-    A `projection` is one number. A `mixture` has other weights for each entry of what is defined.
-    """
-    scope, source = context.scope, context.lower(node)
-    is_mixture = word == MIXTURE
-    outer = [context.index(letter) for letter in context.outputs or () if is_mixture]
-    rank = {Want.COLUMN: 1, Want.ROW: 1, Want.MATRIX: 2}.get(want, 0) * is_mixture
-    own = tuple(scope.extents.new_axis() for _ in range(rank))
-    key = label.stem, len(outer), rank, source.rank
-    if key not in scope.memo:
-        ranges = (*(index.range for index in outer), *own, *source.axes)
-        axes = tuple(new_index("", axis) for axis in ranges)
-        slots = ", ".join(f"#{n}" for n in range(len(axes)))
-        scope.trail.put(scope.memo, key, scope.helper("weights", axes, None, f"c_{{{slots}}}"))
-    weights = scope.memo[key]
-    inner = weights.axes[len(outer) + rank :]
-    for index, axis in zip(inner, source.axes, strict=True):
-        context.share(index.range, axis)
-
-    def at(*entry: Term) -> Term:
-        indices, term = source.generic()
-        return sum_over(indices, weights[(*outer, *entry, *indices)] * term)
-
-    return Tensor(own, at)
 
 
 def _stated_inputs(scope: Scope, loss: Mention, own: Array | None) -> tuple[Array, ...]:

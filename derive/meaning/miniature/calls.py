@@ -8,7 +8,7 @@ from derive.algebra.functions import EXP, MAX, MIN, SIGMOID, STANDARD
 from derive.algebra.terms import Array, Call, Derivative, Entry, Function, Term
 from derive.algebra.traversal import replaced
 from derive.errors import NotationError
-from derive.meaning import calls, forms
+from derive.meaning import calls, forms, sums
 from derive.meaning.mentions import Mention, Stem, unstyled
 from derive.meaning.miniature import blocks, openness
 from derive.meaning.miniature.blocks import Block, by_entry
@@ -60,6 +60,7 @@ def is_call(frame: Frame, callee: Node, bracket: Node) -> bool:
         return is_name and mention.power is None and bracket is inner
     is_named_so = stem.name.text in calls.FUNCTION_LETTERS or forms.is_word(mention.typed)
     is_named_so |= stem in model.context.ranks.functions
+    is_named_so |= is_name and any(top.stem == stem for top, _ in model.sources.derivatives)
     is_operator = stem.name.text in _OPERATORS and (inner.kind == "[" or mention.typed.font == "bb")
     if is_repeated or frame.size(callee):
         return False
@@ -88,21 +89,33 @@ def _call(frame: Frame, callee: Node, inside: Node) -> Block:
     stem = mention.without_primes().stem
     sources = [] if stem in model.lessons.opened else model.sources.formulas(stem)
     own = [source for source in sources if len(source.formals or ()) == len(listed)]
+    own = [x for x in own if Frame(model).matched(x.head, frame.symbol(mention.without_primes()))]
+    is_quantity = any(len(source.formals or ()) != len(listed) for source in sources)
     are_names = all((m := model.names.read(x)) and m.power is None for x in listed)
     if own and not (word == "softmax" and not own[0].head.subs):
-        result = _defined(frame, mention, own, listed)
+        result = _defined(frame, mention, own[0], listed)
     elif word:
         result = _standard(frame, word, mention, listed)
-    elif are_names and not mention.stem.primes and (sources or _is_open_loss(frame, mention)):
+    elif (
+        are_names and not mention.stem.primes and (is_quantity or _is_open(frame, mention, listed))
+    ):
         result = _with_reminders(frame, mention, sources, listed)
     else:
         result = _undefined(frame, mention, inside)
     return raised(frame, result, mention.power)
 
 
-def _is_open_loss(frame: Frame, mention: Mention) -> bool:
-    is_loss = mention.stem.name.text in calls.LOSS_LETTERS
-    return is_loss and openness.is_differentiated(frame.model, frame.symbol(mention))
+def _is_open(frame: Frame, mention: Mention, listed: tuple[Node, ...]) -> bool:
+    """Whether it is one quantity, as a loss is, and no function to be applied to each entry."""
+    lexicon = frame.model.names.lexicon
+    if {x for node in listed for x in sums.free_letters(lexicon, node)} & frame.indices.keys():
+        return False
+    tops = (top for top, _ in forms.derivatives_in(frame.model.needs.link))
+    is_bare = mention.typed in tops or any(frame.lower(node).rank for node in listed)
+    is_quantity = mention.typed.text in calls.LOSS_LETTERS or (
+        is_bare and mention.typed.text != "sigma"
+    )
+    return is_quantity and openness.is_differentiated(frame.model, frame.symbol(mention))
 
 
 def _with_reminders(
@@ -120,15 +133,11 @@ def _with_reminders(
     return model.whole(symbol)
 
 
-def _defined(
-    frame: Frame, mention: Mention, sources: list[Source], listed: tuple[Node, ...]
-) -> Block:
+def _defined(frame: Frame, mention: Mention, source: Source, listed: tuple[Node, ...]) -> Block:
     model = frame.model
     symbol = frame.symbol(mention.without_primes())
-    fitting = ((Frame(model).matched(each.head, symbol), each) for each in sources)
-    inner, source = next((pair for pair in fitting if pair[0]), (None, sources[0]))
-    if inner is None or source.formals is None:
-        raise NotationError(f"{symbol.latex} is not defined")
+    inner = Frame(model).matched(source.head, symbol)
+    assert inner is not None and source.formals is not None
     formals = [*map(model.names.read, source.formals)]
     letters = {x for m in formals if m for slot in m.indices for x in forms.letters_in(slot)}
     is_same = [*map(unstyled, source.formals)] == [*map(unstyled, listed)]

@@ -1,6 +1,7 @@
 """What a whole document shows of its symbols, gathered once for all its steps."""
 
 from functools import cache, cached_property
+from itertools import groupby
 
 from derive.meaning import forms
 from derive.meaning.miniature.ranks import Ranks, is_marked
@@ -28,7 +29,9 @@ class Context:
         above = {x for m in written for slot in m.sups for x in forms.letters_in(slot)}
         self.last_layers = {x for end in ends if end for x in forms.letters_in(end)}
         self.last_layers |= above & {"L"}
-        self.section = cache(self._section)
+        sections = groupby(formulas.passages, lambda passage: passage.span.section)
+        self._sections = {number: [each.node for each in own] for number, own in sections}
+        self.section = cache(lambda number: Section(self.names, self._sections[number]))
 
     @cached_property
     def ranks(self) -> Ranks:
@@ -37,10 +40,6 @@ class Context:
     @cached_property
     def numbers(self) -> Numbers:
         return Numbers(self.names, self.formulas.passages)
-
-    def _section(self, number: int) -> "Section":
-        passages = self.formulas.passages
-        return Section(self.names, [each.node for each in passages if each.span.section == number])
 
 
 class Section:

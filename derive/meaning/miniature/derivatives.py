@@ -1,5 +1,6 @@
 """Derivatives of blocks by blocks, and the chain rule's products of them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from derive.algebra.terms import ONE, ZERO, Array, Derivative, Entry, Term
@@ -56,38 +57,36 @@ def _differentiated(frame: Frame, body: Node, variables: list[Node]) -> Block:
     value = inner.lower(body)
     openness.require_known_factors(model, value)
     for node in variables:
-        if model.names.read(forms.unbracketed(node)) is None:
-            raise NotationError(f"{typed(node)} is no variable")
         variable = inner.lower(node)
-        value = _linked(model, value, variable, (body, node))
+        if all(isinstance(term, Entry) for term in variable.terms):
+            value = _linked(model, value, variable, (body, node))
+        else:
+            value, variable = _by_expression(model, value, variable, node)
         if has_derivative(*value.terms) or not model.sloped.isdisjoint(model.behind(*value.terms)):
             model.notes.is_second_order = True
         model.has_slopes = True
         by = [model.array(term) for term in variable.terms]
-        slopes = [[_slope(frame, term, array) for array in by] for term in value.terms]
+        slopes = [[*_slopes(frame, term, by)] for term in value.terms]
         cells = blocks.table(slopes).reshape(value.cells.shape + variable.cells.shape)
         value = _laid_out(model, Partial(value, variable, cells))
     return value
 
 
-def _slope(frame: Frame, term: Term, variable: Array) -> Term:
+def _slopes(frame: Frame, term: Term, variables: list[Array]) -> Iterator[Term]:
     model = frame.model
-    if term is variable.entry:
-        return ONE
-    if variable not in model.behind(term):
-        return ZERO
+    model.budget.spend(len(variables))
+    behind = model.behind(term)
     formula = term.array.body if isinstance(term, Entry) and frame.in_chain_rule else None
     used = arrays_in(formula) if formula else []
-    others = [array.entry for array in used if array is not variable]
-    if (
-        formula
-        and variable in used
-        and variable in model.behind(*others)
-        and model.takes(Liberty.DIRECT)
-    ):
-        copy = replace(variable, body=variable.entry)
-        return Derivative(with_arrays(formula, {variable: copy}), copy.entry)
-    return Derivative(term, variable.entry)
+    indirect = model.behind(*(array.body for array in used if array.body))
+    for variable in variables:
+        if term is variable.entry or variable not in behind:
+            yield ONE if variable in behind else ZERO
+        elif formula and variable in indirect and variable in used and model.takes(Liberty.DIRECT):
+            copy = replace(variable, body=variable.entry)
+            yield Derivative(with_arrays(formula, {variable: copy}), copy.entry)
+        else:
+            yield Derivative(term, variable.entry)
 
 
 def _linked(model: Model, value: Block, variable: Block, written: tuple[Node, Node]) -> Block:
@@ -106,6 +105,27 @@ def _linked(model: Model, value: Block, variable: Block, written: tuple[Node, No
     return value
 
 
+def _by_expression(
+    model: Model, value: Block, expression: Block, node: Node
+) -> tuple[Block, Block]:
+    """A derivative by `w x` is by a name for it, if `w` or `x` then occurs nowhere else."""
+
+    def named(term: Term) -> Term:
+        return model.names_given.setdefault(
+            term, Array("variable", body=term, template=typed(node))
+        ).entry
+
+    variable = replace(expression, cells=blocks.mapped(named, expression.cells), partial=None)
+    value = _through(model, value, variable.terms)
+    arrays, own = {*map(model.array, variable.terms)}, model.behind(*value.terms)
+    bodies = (x.body for x in own - model.behind(*variable.terms) if x.body)
+    if arrays.isdisjoint(own) or {*arrays_in(*expression.terms)} <= {
+        *arrays_in(*value.terms, *bodies)
+    }:
+        raise NotationError(f"{typed(node)} is no variable")
+    return value, variable
+
+
 def require_links(model: Model) -> None:
     """A derivative that is always 0 would make any product true. Its formula may be another's."""
     for (body, variable), is_linked in model.linked.items():
@@ -118,12 +138,7 @@ def require_links(model: Model) -> None:
 
 
 def _through(model: Model, value: Block, variables: list[Term]) -> Block:
-    """With `z` in the place of `w x + b`, where `z` is named only after that is used."""
-    arrays = [model.array(term) for term in variables]
-    names: dict[Term, Term] = {x.body: x.entry for x in arrays if x.body and x.body.parts}
-    for array in model.behind(*value.terms) - model.behind(*variables):
-        if array.body is not None:
-            model.redefine(array, replaced(array.body, names.get))
+    names = model.pass_through([*map(model.array, variables)], value.terms)
     return replace(value, cells=blocks.mapped(lambda term: replaced(term, names.get), value.cells))
 
 

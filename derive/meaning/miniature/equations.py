@@ -35,7 +35,7 @@ def pairs_of(model: Model, sides: Sequence[Node], premises: Sequence[Node] = ())
 
 def _cases(model: Model, sides: Sequence[Node]) -> list[dict[str, int]]:
     """Values of the free indices, spread evenly over all if those are too many."""
-    free = _free_letters(model.names.lexicon, sides)
+    free = free_letters(model.names.lexicon, sides)
     letters = [x for x in free if x.islower() and x not in model.context.sizes]
     if len(letters) > _MOST_LETTERS:
         raise ShapeError("it has too many free indices")
@@ -44,7 +44,7 @@ def _cases(model: Model, sides: Sequence[Node]) -> list[dict[str, int]]:
     return [dict(zip(letters, case, strict=True)) for case in cases[:-1:stride] + cases[-1:]]
 
 
-def _free_letters(lexicon: Lexicon, sides: Sequence[Node]) -> list[str]:
+def free_letters(lexicon: Lexicon, sides: Sequence[Node]) -> list[str]:
     """One that stands under a bare Σ, or trails a sum, is free only if both sides have it."""
     sides = [forms.everywhere(side, _without_operator) for side in sides]
     shared = set.intersection(*({*sums.free_letters(lexicon, side)} for side in sides))

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from derive.algebra.terms import Array, Entry, Function, Term
-from derive.algebra.traversal import arrays_in, has_derivative
+from derive.algebra.traversal import arrays_in, has_derivative, replaced
 from derive.errors import DeriveError, LimitError, NotationError
+from derive.evaluation.faults import Budget
 from derive.meaning import forms
 from derive.meaning.calls import LOSS_LETTERS
 from derive.meaning.mentions import Stem
@@ -21,7 +22,7 @@ from derive.meaning.miniature.symbols import Symbol
 from derive.meaning.miniature.variants import Liberty, RevisionError
 from derive.syntax.tree import Node
 
-_MOST_NODES = 30_000
+_ARRAYS_PER_STEP = 50  # that a walk over the definitions passes
 _CONSTANT_LETTERS = frozenset({"alpha", "epsilon", "eta", "lambda", "pi", "rho", "tau", "e"})
 
 
@@ -45,15 +46,17 @@ class Model:
         notes: Notes,
         sizes: Sizes,
         lessons: Lessons,
+        budget: Budget,
         lower: Callable[[Frame, Node], Block],
     ) -> None:
         self.context, self.names = context, context.names
         self.sources, self.needs = sources, sources.needs
         self.notes, self.variant = notes, notes.variant
-        self.sizes, self.lessons, self._lower = sizes, lessons, lower
+        self.sizes, self.lessons, self.budget, self._lower = sizes, lessons, budget, lower
         self.reminders: dict[Symbol, tuple[Node, ...]] = {}  # the arguments of each quantity
         self.free: dict[str, int] = {}  # the step's own indices
         self.symbols: dict[Array, Symbol] = {}
+        self.names_given: dict[Term, Array] = {}  # to the expressions that are variables
         self.functions: dict[tuple[Symbol, int], Function] = {}
         self.linked: dict[tuple[Node, Node], bool] = {}  # whether each derivative is ever not 0
         self.has_slopes = False  # some derivative has been taken
@@ -62,17 +65,15 @@ class Model:
         self._blocks: dict[Symbol, Block | DeriveError] = {}
         self._values: dict[tuple[Source, Symbol], Block] = {}
         self._behind: dict[Array, frozenset[Array]] = {}
-        self._spent = 0
 
     def lower(self, frame: Frame, node: Node) -> Block:
-        self._spent += 1
-        if self._spent > _MOST_NODES:
-            raise LimitError("it is too long to write out")
-        return self._lower(frame, node)
+        block = self._lower(frame, node)
+        self.budget.spend(block.cells.size)
+        return block
 
     def start_case(self, indices: dict[str, int]) -> None:
         """Formulas that borrowed an index of the last case are read anew."""
-        self.free, self._spent = indices, 0
+        self.free = indices
         if not self.notes.borrowed.isdisjoint(indices):
             self._blocks, self._values = {}, {}
 
@@ -133,7 +134,9 @@ class Model:
     def behind(self, *terms: Term) -> frozenset[Array]:
         if len(terms) == 1 and isinstance(terms[0], Entry):
             return self._arrays_behind(terms[0].array)
-        return frozenset().union(*map(self._arrays_behind, arrays_in(*terms)))
+        found = frozenset[Array]().union(*map(self._arrays_behind, arrays_in(*terms)))
+        self.budget.spend(len(found) // _ARRAYS_PER_STEP)
+        return found
 
     def _arrays_behind(self, array: Array) -> frozenset[Array]:
         if array not in self._behind:
@@ -146,6 +149,16 @@ class Model:
         if body is not array.body:
             array.body = body
             self._behind.clear()
+
+    def pass_through(self, arrays: Sequence[Array], users: Sequence[Term]) -> dict[Term, Term]:
+        """Put `z` in the place of `w x + b` behind the `users`, as `z` may be named only later."""
+        names: dict[Term, Term] = {x.body: x.entry for x in arrays if x.body and x.body.parts}
+        for array in self.behind(*users) - {*arrays} if names else ():
+            self.budget.spend(1 if array.body else 0)
+            if array.body and (body := replaced(array.body, names.get)) is not array.body:
+                is_circular = array in self.behind(body)
+                self.redefine(array, array.body if is_circular else body)
+        return names
 
     def whole(self, symbol: Symbol) -> Block:
         if symbol not in self._blocks:
@@ -176,6 +189,7 @@ class Model:
         return replace(named, guess=symbol if is_free else None)
 
     def _named(self, symbol: Symbol, body: Term | None) -> Block:
+        self.budget.spend(1)
         array = Array(symbol.name, body=body, template=symbol.latex)
         self.symbols[array] = symbol
         self.sloped.update([array] if body and self.has_slopes and has_derivative(body) else ())

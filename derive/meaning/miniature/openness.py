@@ -66,6 +66,7 @@ def any_function(model: Model, symbol: Symbol, unread: list[Source]) -> Term | N
     ):
         variables = (by for _, by in forms.derivatives_in(model.needs.link))
         arguments += _all_entries(model, variables)
+    arguments += _all_entries(model, model.reminders.get(symbol, ())) if arguments else ()
     if not arguments:
         return None
     if is_loss(model, symbol.stem) and not any(map(str.isdigit, symbol.name)):
@@ -168,6 +169,10 @@ def _is_gradient(stem: Stem) -> bool:
 
 def _direct(model: Model, arrays: list[Array]) -> list[Array]:
     """Without those that it reaches through another. Each step in time may have its own loss."""
+    inner = model.behind(*(array.body for array in arrays if array.body))
+    for stem in dict.fromkeys(model.symbols[x].stem for x in arrays if x.body and x not in inner):
+        named = [array for array in arrays if model.symbols[array].stem == stem]
+        model.pass_through(named, [array.entry for array in arrays])
     reached: set[Array] = set()
     for array in arrays:
         stem = model.symbols[array].stem

@@ -1,6 +1,7 @@
 """The formulas and stated numbers from which the symbols of one step may take their values."""
 
 import re
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from derive.syntax.tree import Chain, Missing, Name, Node, Number, Scripted, Ter
 
 _BESIDE = re.compile(r"\s*[|=]\s*(-?)(\d+(?:\.\d+)?)\s*(?:[|,;]|\.?$|\.\s)", re.MULTILINE)
 _UNITS = (Number("0"), Number("1"))
+_CONSIDERED = 48  # numbers for the entries of one symbol
 _WHERE = 6  # clauses after a step that may still give its numbers
 
 
@@ -50,6 +52,7 @@ class Numbers:
     def __init__(self, names: Names, passages: list[Passage]) -> None:
         self._names = names
         self._stated: dict[Stem, list[tuple[int, Source]]] = defaultdict(list)
+        self._known: set[tuple[Stem, tuple[Node, ...]]] = set()
         opening: Node = Missing()
         for position, passage in enumerate(passages):
             chain = passage.chain
@@ -69,6 +72,7 @@ class Numbers:
             and forms.integer(value) in (-1, 0, 1)
         )
         if head and head.power is None and is_numeric(value) and not is_case:
+            self._known.add((head.stem, head.indices))
             self._stated[head.stem].append((position, Source(head, None, (value,))))
 
     def _note_beside(self, position: int, passage: Passage) -> None:
@@ -80,7 +84,7 @@ class Numbers:
         for formula, numbers in zip(chain.sides, chain.sides[1:], strict=False):
             for name, number in self._paired(formula, numbers) if is_numeric(numbers) else ():
                 head = self._names.read(name)
-                if head and all(x.head.indices != head.indices for _, x in self._stated[head.stem]):
+                if head and (head.stem, head.indices) not in self._known:
                     self._note(position, name, number)
 
     def _paired(self, formula: Node, numbers: Node) -> Iterator[tuple[Node, Node]]:
@@ -95,6 +99,8 @@ class Numbers:
     def of(self, stem: Stem, position: int, is_subject: bool) -> list[Source]:
         """The latest first. A number that a step itself states is none of them."""
         stated = self._stated.get(stem, [])
+        middle = bisect(stated, position, key=lambda each: each[0])
+        stated = stated[max(0, middle - _CONSIDERED) : middle + _WHERE]
         later = [x for n, x in stated if position < n <= position + _WHERE and not is_subject]
         return [*(source for n, source in reversed(stated) if n < position), *later]
 

@@ -5,12 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from derive.algebra.terms import ZERO, Entry
-from derive.errors import LimitError, NotationError, ShapeError
+from derive.errors import DeriveError, LimitError, NotationError, ShapeError
+from derive.evaluation.faults import Budget
 from derive.meaning import forms
 from derive.meaning.mentions import unstyled
 from derive.meaning.miniature import derivatives
 from derive.meaning.miniature.context import Context
-from derive.meaning.miniature.equations import Pair, pairs_of
+from derive.meaning.miniature.equations import Pair, free_letters, pairs_of
 from derive.meaning.miniature.lowering import lower
 from derive.meaning.miniature.model import Lessons, Model
 from derive.meaning.miniature.notes import Notes
@@ -22,6 +23,7 @@ from derive.meaning.miniature.variants import Liberty, RevisionError, Variant
 from derive.meaning.rereading.needs import Needs
 from derive.syntax.tree import Chain, Matrix, Name, Node
 
+MOST_STEPS = 30_000  # terms that are made for one step, in all attempts
 _MOST_REVISIONS = 12
 _LONGEST_AXIS = 4
 _WEIGHTS = frozenset({*"UVWX", "Theta"})
@@ -44,6 +46,7 @@ class Step:
         # Its own, and those that it is likely to need.
         self.formulas = link, *(each.values[0] for each in self._needs.of(link))
         self._lessons: dict[frozenset[Liberty], Lessons] = {}
+        self._budget = Budget(MOST_STEPS)
         self._models: dict[Variant, Model] = {}
         self._alternatives = {Liberty.POSED} if posed else set()
 
@@ -58,6 +61,15 @@ class Step:
     @property
     def is_first_formula(self) -> bool:
         return self.defines and not self._sources.formulas(self.written[0].stem)
+
+    def is_readable(self) -> bool:
+        """Whether its right side has a value, with no index that the left side lacks."""
+        with suppress(DeriveError, RecursionError):
+            left, right = self.link.sides
+            free = [{*free_letters(self._context.names.lexicon, [side])} for side in (left, right)]
+            self._written_out(Variant(), (right, right))
+            return free[1] <= free[0] | self._context.sizes
+        return False
 
     def is_repeated(self, miniature: Miniature) -> bool:
         """Whether it only says a formula or a number again, or names its entries."""
@@ -89,15 +101,20 @@ class Step:
         return not (is_among_arrays or has_weights or any(map(is_marked, self.formulas)))
 
     def written_out(self, variant: Variant) -> Miniature:
+        return self._written_out(variant, self.link.sides)
+
+    def _written_out(self, variant: Variant, sides: Sequence[Node]) -> Miniature:
         context, lessons = self._context, self._lessons.setdefault(variant.liberties, Lessons())
         numerals = (forms.integer(slot) or 0 for m in self.written for slot in m.subs)
         length = max([2, *(n for n in numerals if n <= _LONGEST_AXIS)]) + variant.growth
         for _ in range(_MOST_REVISIONS):
             sizes = Sizes(length, context.names.lexicon.base, context.last_layers)
-            model = Model(context, self._sources, Notes(variant), sizes, lessons, lower)
+            model = Model(
+                context, self._sources, Notes(variant), sizes, lessons, self._budget, lower
+            )
             self._models[variant] = model
             with suppress(RevisionError):
-                return self._attempt(model, self.link.sides)
+                return self._attempt(model, sides)
         raise LimitError("the shapes of its symbols do not settle")
 
     def edited(self, variant: Variant, sides: Sequence[Node]) -> Miniature:

@@ -1,17 +1,15 @@
-"""Functions as loose notes call them: with arguments that come and go, or with no definition."""
+"""Functions as loose notes call them: with arguments that come and go."""
 
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 
-from derive.meaning import calls, forms, open_losses
+from derive.meaning import forms
 from derive.meaning.mentions import unstyled
 from derive.meaning.passages import Passage
-from derive.meaning.rereading.dependence import labelled_call
 from derive.meaning.rereading.lexicons import lexicon_of
-from derive.syntax import to_latex
-from derive.syntax.tree import Bracket, Listing, Name, Node, Scripted
+from derive.syntax.tree import Bracket, Node
 
 
 def _with_calls(
@@ -54,29 +52,3 @@ def without_reminders(passages: list[Passage]) -> list[Passage]:
         if max(map(len, lists[name])) > 1
     }
     return _with_calls(passages, lambda name, _: [name] if forms.word(name) in names else None)
-
-
-def with_sample_functions(passages: list[Passage]) -> list[Passage]:
-    """Special cases of functions that have no definition.
-
-    `ℓ(o_t, y_t)` takes any weighted sum of each vector, and `f_j(z_j)` is one function for all `j`.
-    """
-    lexicon = lexicon_of(passages)
-    known = {"p", "P", *_defined(passages)}
-
-    def sample(callee: Node, bracket: Bracket) -> list[Node] | None:
-        mention, listed = lexicon.mention(callee), forms.items(bracket.body)
-        if mention is None or forms.word(callee) in known or calls.takes_bare_argument(callee):
-            return None
-        indices = {index for each in lexicon.mentions_in(bracket) for index in each.indices}
-        if isinstance(callee, Scripted) and mention.subs and {*mention.subs} <= indices:
-            label = Name(to_latex(forms.run(mention.subs)), "upright")
-            is_function = forms.word(callee) in calls.FUNCTION_LETTERS
-            return [replace(callee, sub=label), bracket] if is_function else None
-        if mention.indices or not indices or len(listed) < 2:
-            return None
-        name, kind = to_latex(callee), open_losses.PROJECTION
-        numbers = (labelled_call(kind, f"{name} {n}", each) for n, each in enumerate(listed))
-        return [callee, Bracket("(", Listing.of(*numbers))]
-
-    return _with_calls(passages, sample)

@@ -6,19 +6,17 @@ reader looks up the symbols of the step at hand, and ignores the rest.
 
 from dataclasses import dataclass, replace
 
-from derive.meaning import forms
+from derive.meaning import calls, forms
 from derive.meaning.passages import Passage
-from derive.meaning.rereading import dependence
 from derive.meaning.rereading.equations import Equation, letter_of
-from derive.meaning.rereading.needs import MOST_FORMULAS, Needs
+from derive.meaning.rereading.needs import MOST_FORMULAS, Needs, quantity
 from derive.meaning.rereading.surroundings import Surroundings
-from derive.syntax.tree import Chain, Node, Sign
+from derive.syntax.tree import Name
 
 
 @dataclass(frozen=True)
 class Excerpt:
     passages: list[Passage]  # the step comes last, but for its premises
-    open_names: list[Node]  # the quantities that are taken as any function
     assumed: list[int]  # the lines of those formulas that are unchecked claims
     is_complete: bool  # it has each formula that the step needs
 
@@ -27,36 +25,40 @@ def excerpt(needs: Needs, around: Surroundings, is_lean: bool) -> Excerpt | None
     """A lean one has nothing from other sections that the step's derivatives can do without."""
     formulas, position = needs.formulas, needs.position
     own = replace(formulas.passages[position], node=needs.link, lead="")
-    opened = dependence.Dependence(needs, around).arguments() if needs.variables else {}
-    if opened is None:
-        return None
-    needed = needs.of(needs.link, *(node for nodes in opened.values() for node in nodes))
-    if len(needed) > MOST_FORMULAS:
+    needed = needs.of(needs.link)
+    if len(needed) > MOST_FORMULAS or _has_open_quantity(needs, around):
         return None
     groups: list[list[Passage]] = []
-    names = [*opened]
     assumed: set[int] = set()
     for formula in needed:
         value, varies = needs.value(formula), needs.varies(*formula.values)
         if value is None and varies:
-            arrays = dependence.arrays_in(formulas.lexicon, formula.values[0])
-            value = dependence.any_function(formula.left, filter(needs.varies, arrays))
-            names.append(formula.left)
+            return None
         if value is not None and (varies or not is_lean or _is_essential(formula, needs)):
             is_claim = not formula.is_firm or needs.unread[formula.place]
-            assumed.update([formula.place.line] if is_claim and formula.left not in names else ())
+            assumed.update([formula.place.line] if is_claim else ())
             groups.append([formula.with_value(value), *around.settings(formula.position, 1, 0)])
-    for name, arguments in opened.items():
-        sides = name, dependence.any_function(name, arguments)
-        link = Chain(sides, (Sign("=", own.place),), ("", ""))
-        groups.append([replace(own, node=link, is_implied=True)])
     body = _in_order(groups, needs)
     mentions = (m for each in (own, *body) for m in formulas.lexicon.mentions_in(each.node))
     declared = around.declarations({*map(letter_of, mentions)}, position)
     declared = [each for each in declared if not is_lean or each.span.section == needs.section]
     is_complete = not (is_lean or needs.unread)
     before, after = (around.settings(position, step, 1) for step in (-1, 1))
-    return Excerpt([*declared, *body, *before, own, *after], names, sorted(assumed), is_complete)
+    return Excerpt([*declared, *body, *before, own, *after], sorted(assumed), is_complete)
+
+
+def _has_open_quantity(needs: Needs, around: Surroundings) -> bool:
+    """Whether it differentiates something without a formula, which a derivative shows to vary."""
+    lexicon = needs.formulas.lexicon
+    reached = {x for of, _ in forms.derivatives_in(needs.link) for x in needs.below(of)}
+    for of, by in around.derivatives(needs.position) if reached else ():
+        name = forms.split_call(of)[0]
+        top, bottom = lexicon.mention(name), lexicon.mention(by)
+        is_standard = calls.takes_bare_argument(name) or (name != of and name == Name("sigma"))
+        is_open = top and not (is_standard or top.power or needs.in_force(top))
+        if is_open and top and bottom and quantity(top) in reached - {quantity(bottom)}:
+            return True
+    return False
 
 
 def _is_essential(formula: Equation, needs: Needs) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from derive.algebra.traversal import arrays_behind, has_derivative
 from derive.documents.document import Document
 from derive.errors import DeriveError, Place, ShapeError
-from derive.meaning import forms, prose, spelling
+from derive.meaning import forms, prose
 from derive.meaning.interpreter import read_passages
 from derive.meaning.rereading import aliases
 from derive.meaning.rereading.equations import Equations
@@ -100,11 +100,10 @@ class _ExcerptReader:
     def looks(self, needs: Needs, around: Surroundings, look: Look) -> Looks:
         """Read the step's excerpts, and again without a formula that no spelling could read."""
         place, first = needs.link.signs[0].place, self._first
-        near = [needs.formulas.passages[n] for n in around.neighbours(needs.position)]
         for _ in range(_MOST_REPAIRS):
             failures: list[list[Place]] = []
             for cut in self._new_excerpts(needs, around):
-                for passages, how in spellings(cut.passages, _of(cut, look), near):
+                for passages, how in spellings(cut.passages, _of(cut, look)):
                     reading = read_passages(passages, first.words, first.conventions)
                     others = (each for each in reading.statements if each.place != place)
                     failures.append([x.place for x in others if isinstance(x.content, DeriveError)])
@@ -133,8 +132,7 @@ def _of(cut: Excerpt, look: Look) -> Look:
     if cut.assumed:
         lines = ", ".join(map(str, cut.assumed))
         look = look.also(f"with line {lines} taken as right", is_general=False)
-    shown = ", ".join(map(spelling.typed, cut.open_names))
-    return look.also(f"with {shown} as any function", is_general=False) if shown else look
+    return look
 
 
 def _has_namesakes(reading: Reading) -> bool:
@@ -145,10 +143,13 @@ def _has_namesakes(reading: Reading) -> bool:
 
 
 def _is_read_now(step: Statement, first: Reading) -> bool:
-    """A definition that was not read at first, unless its fault may be the author's."""
-    fault = first.unread_definitions.get(step.place)
-    is_suspect = fault is None or isinstance(fault, ShapeError | DanglingIndexError)
-    return step.content == DEFINITION and not is_suspect
+    return step.content == DEFINITION and was_unread(step.place, first)
+
+
+def was_unread(definition: Place, first: Reading) -> bool:
+    """Whether it could not be read at first, for no fault that may be the author's."""
+    fault = first.unread_definitions.get(definition)
+    return fault is not None and not isinstance(fault, ShapeError | DanglingIndexError)
 
 
 def _single(reading: Reading) -> Iterator[Statement]:

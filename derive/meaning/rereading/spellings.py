@@ -1,14 +1,13 @@
 """The ways in which some clauses are respelled, and words for each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from derive.meaning.passages import Passage
-from derive.meaning.rereading.arguments import with_sample_functions, without_reminders
+from derive.meaning.rereading.arguments import without_reminders
 from derive.meaning.rereading.capitals import with_one_case
 from derive.meaning.rereading.implied import with_examples, with_implied_indices
 from derive.meaning.rereading.intermediates import with_intermediates, with_named_variables
-from derive.meaning.rereading.numbering import with_numbered_names
 from derive.meaning.rereading.unrolling import DEPTH, unrolled
 
 _RESPELLINGS = {
@@ -40,22 +39,16 @@ class Look:
         return Look((*self.ways, way), is_general, self.may_refute and is_general)
 
 
-def spellings(
-    passages: list[Passage], look: Look, around: Sequence[Passage] = ()
-) -> Iterator[tuple[list[Passage], Look]]:
-    """As typed, with what is left out put in, and that as each special case that it may be."""
+def spellings(passages: list[Passage], look: Look) -> Iterator[tuple[list[Passage], Look]]:
+    """As typed, with what is left out put in, and that as a network of a few layers."""
     yield passages, look
     first = look
     for respell, how in _RESPELLINGS.items():
         before, passages = passages, respell(passages)
         if _differ(before, passages):
             look = replace(look.also(how), may_refute=look.may_refute and respell in _FAITHFUL)
-    if _differ(passages, opened := with_sample_functions(passages)):
-        passages, look = opened, look.also("with samples of its undefined functions", False)
     if look != first:
         yield passages, look
-    if _differ(passages, case := with_numbered_names(passages, around)):
-        yield case, look.also("with each numbered symbol as a name", is_general=False)
     if _differ(passages, case := unrolled(passages)):
         yield case, look.also(f"as a network of {DEPTH} layers", is_general=False)
 
