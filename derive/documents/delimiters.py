@@ -17,7 +17,9 @@ DEFINER = (
 )
 
 _CLOSERS = {"$$": "$$", "$`": "`$", r"\[": r"\]", r"\(": r"\)", r"\\[": r"\\]", r"\\(": r"\\)"}
-_TEXT = r"\\(?:text[a-z]*|mbox|intertext|tag)\s?\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
+_TEXT = (
+    r"\\(?:text[a-z]*|mbox|(?:short)?intertext|tag)\s?\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
+)
 _INLINE = re.compile(rf"(?:{_TEXT}|\\.|[^$\\\n]|\n(?![ \t>]*(?:\n|\#|```)))*+\$", re.S)
 _WORDS = re.compile(r"(?<![\\\w{])[A-Za-z]{2,}+[,:]? +[A-Za-z]{2,}|[^\W\x00-\u2e7f]{2}")
 _LIST_ITEM = re.compile(r"\n[ \t>]*(?:[-*+|]|\d+\.) ")

@@ -42,6 +42,19 @@ def _is_bare_nabla(node: Node) -> bool:
     return forms.word(node) == "nabla" and not (isinstance(node, Scripted) and node.sub)
 
 
+def _joints(call: Node) -> list[Node]:
+    """`P(a, b)` and `P(b)` for `P(a | b)`, with their events in one order."""
+    callee, inside = forms.split_call(call)
+    if forms.word(callee) not in ("p", "P", "Pr") or not isinstance(inside, Listing):
+        return []
+    if inside.separators.count("|") != 1 and {*inside.separators} != {","}:
+        return []
+    given = inside.items[inside.separators.index("|") + 1 :] if "|" in inside.separators else ()
+    is_plain = {*inside.separators} <= {",", "|"}
+    events = filter(None, (inside.items, given)) if is_plain else ()
+    return [forms.call(callee, *sorted(each, key=to_latex)) for each in events]
+
+
 class Abstraction:
     def __init__(self, link: Chain, lexicon: Lexicon, roles: Roles) -> None:
         self._lexicon, self._roles = lexicon, roles
@@ -163,7 +176,9 @@ class Abstraction:
         whole = forms.run([callee, forms.base(bracket) if power else bracket])
         if is_transpose(power):
             raise NotationError("a vector is no plain symbol")
-        return forms.raised(self._quantity(whole), power and self._abstract(power))
+        shares = [*map(self._quantity, _joints(whole) or [whole])]
+        value = Bracket("", Quotient(*shares)) if shares[1:] else shares[0]
+        return forms.raised(value, power and self._abstract(power))
 
     def _symbol(self, node: Node, mention: Mention) -> Node:
         if calls.takes_bare_argument(node):

@@ -186,6 +186,8 @@ def restatement(
     )
     if chain.signs[0].text == ":=" or (prose.ANOTHER.search(passage.words) and not is_consequence):
         return anew
+    if not is_consequence and prose.RESCALED.search(passage.span.before[-80:]):
+        return anew
     if is_consequence or first is None or symbol.is_derivative:
         return None
     named = (scope.find(mention) for mention in scope.lexicon.mentions_in(chain.sides[1]))

@@ -19,6 +19,10 @@ def is_undefined(context: Context, body: Node) -> bool:
     mention = scope.lexicon.mention(callee)
     if inside is not None and not all(map(scope.lexicon.mention, forms.items(inside))):
         return False
+    arguments = [*filter(None, map(scope.lexicon.mention, forms.items(inside or callee)))]
+    entries = (scope.find(each) for each in arguments if any(map(forms.shifted, each.subs)))
+    if arguments[1:] and any(symbol and symbol.is_defined for symbol in entries):
+        return False  # `ℓ(y_t, o_t)` is one function, at each step's own values
     if mention is None or mention.indices or mention.power or callee in context.locals:
         return False
     symbol, is_loss = scope.find(mention), _is_loss(scope, mention)

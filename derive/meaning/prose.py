@@ -20,6 +20,7 @@ ANOTHER = phrases(
     r"|consider|suppose|example|replace|add|adding|regulari[sz]\w+|becomes?|modif\w+|new)\b"
     r"|令|记|定义|设|改|另|采用|取|例|加上|变为"
 )
+RESCALED = phrases(r"normali[sz](e|ing)\b|rescal|归一化|规范化")
 CONSEQUENCE = phrases(
     r"\b(then|hence|thus|therefore|so|since|because|gives?|get|have|obtain|equivalently|follows"
     r"|rewrit\w+|simplif\w+|expand\w*|substitut\w+|note)\b|则|即|得|所以|因此|于是|显然"

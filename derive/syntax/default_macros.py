@@ -61,6 +61,7 @@ DEFAULT_MACROS = {
             r"\iff": r"\lrArr \Lrarr \hArr \Harr",
             r"\in": r"\isin",
             r"\exists": r"\exist",
+            r"\,": r"\qty",  # it only sizes the brackets after it
             "#2": r"\cancelto",
             "i": r"\imath",
             "j": r"\jmath",

@@ -288,6 +288,9 @@ class Reader:
             return [self._atom(Kind.ACCENT, known.ACCENTS[text], token, "", body)]
         if text in known.FONTS:
             return self._font(token)
+        if text.endswith("intertext"):  # it stands between two rows
+            row = self._atom(Kind.ROW, "", token)
+            return [row, *self._text(self._raw_argument(), token), row]
         if text in known.TEXTS:
             return self._text(self._raw_argument(), token)
         if text in known.SIZES:

@@ -31,7 +31,7 @@ NOTES = {
     "an undefined loss at each step of time": r"""
         $$o_t = V^\top h_t, \quad L = \sum_{t=1}^T \ell(o_t, y_t)$$
         $$\frac{\partial L}{\partial o_t} = \frac{\partial \ell(o_t, y_t)}{\partial o_t}$$ [ok]
-        $$\frac{\partial L}{\partial o_t} = \frac1T \frac{\partial \ell(o_t, y_t)}{\partial o_t}$$ [unchecked]
+        $$\frac{\partial L}{\partial o_t} = \frac1T \frac{\partial \ell(o_t, y_t)}{\partial o_t}$$ [wrong]
     """,
     "the chain rule among quantities without formulas": r"""
         $$\frac{\partial c}{\partial r} = \frac{\partial c}{\partial u} \frac{\partial u}{\partial r} + \frac{\partial c}{\partial v} \frac{\partial v}{\partial r}$$ [ok]

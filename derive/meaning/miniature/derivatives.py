@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from derive.algebra.terms import ONE, ZERO, Array, Derivative, Entry, Term
+from derive.algebra.terms import ONE, ZERO, Array, Call, Derivative, Entry, Term
 from derive.algebra.traversal import arrays_in, has_derivative, replaced, with_arrays
 from derive.errors import NotationError
 from derive.meaning import forms
@@ -76,13 +76,15 @@ def _slopes(frame: Frame, term: Term, variables: list[Array]) -> Iterator[Term]:
     model = frame.model
     model.budget.spend(len(variables))
     behind = model.behind(term)
-    formula = term.array.body if isinstance(term, Entry) and frame.in_chain_rule else None
+    named = term.array.body if isinstance(term, Entry) and frame.in_chain_rule else None
+    is_call = isinstance(term, Call) and len(term.arguments) > 1 and frame.is_own
+    formula, liberty = (term, Liberty.BY_ARGUMENT) if is_call else (named, Liberty.DIRECT)
     used = arrays_in(formula) if formula else []
     indirect = model.behind(*(array.body for array in used if array.body))
     for variable in variables:
         if term is variable.entry or variable not in behind:
             yield ONE if variable in behind else ZERO
-        elif formula and variable in indirect and variable in used and model.takes(Liberty.DIRECT):
+        elif formula and variable in indirect and variable in used and model.takes(liberty):
             copy = replace(variable, body=variable.entry)
             yield Derivative(with_arrays(formula, {variable: copy}), copy.entry)
         else:

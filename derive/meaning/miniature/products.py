@@ -33,7 +33,7 @@ def product(frame: Frame, node: Product) -> Block:
         return 0
 
     reader = Reader(model.names.lexicon, partial(calls.is_call, frame), is_quantity, choose)
-    is_chain = frame.is_result and sum(map(forms.is_derivative, node.factors)) > 1
+    is_chain = frame.is_own and sum(map(forms.is_derivative, node.factors)) > 1
     inner = replace(frame, in_chain_rule=True) if is_chain else frame
     return _multiplied(frame, [(x.operator, _lowered(inner, x)) for x in operands_of(reader, node)])
 

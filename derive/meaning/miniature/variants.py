@@ -11,6 +11,7 @@ class Liberty(Enum):
     SCALARS = "with each symbol as a number"
     NUMBERED = "with only the entries that are numbered"
     DIRECT = "with each factor of the chain rule as a direct derivative"
+    BY_ARGUMENT = "with the other arguments of a function held fixed"
     WIDE = "with its derivative acting on the whole sum"
     PREMISED = "under the premises on its indices"
     POSED = "under the equations posed just before it"

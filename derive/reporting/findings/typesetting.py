@@ -30,7 +30,7 @@ _RESPELLINGS = [
         rf"\\label ?{_GROUP}|\\(?:nonumber|notag|(?:no)?limits)\b": " ",
         rf"\\tag\*? ?({_GROUP})": r"\\quad\\text{(}\\text\1\\text{)}",
         rf"\\(?:eq)?ref ?{_GROUP}": r"\\text{(ref)}",
-        r"\\(?:mbox|hbox|textnormal|intertext)\b": r"\\text",
+        r"\\(?:mbox|hbox|textnormal|(?:short)?intertext)\b": r"\\text",
         r"\\mathds\b|\\mathbbm\b": r"\\mathbb",
     }.items()
 ]
