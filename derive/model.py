@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from derive import calculus, documents, meaning
@@ -220,7 +221,8 @@ def _require_agreement(array: Array, second: Statement) -> None:
     from derive.checking.judging import judge_content
 
     claim = second.content
-    if isinstance(claim, Asserted) and judge_content(claim).verdict is Verdict.REFUTED:
+    strict = replace(claim, fallback=None) if isinstance(claim, Asserted) else None
+    if strict and judge_content(strict).verdict is Verdict.REFUTED:
         raise DeriveError(
             f"this formula for {array.name} differs from its definition",
             second.place,

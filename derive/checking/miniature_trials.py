@@ -39,8 +39,10 @@ def confirmation(step: Step, first: Verdict) -> Judgement | None:
         if first is Verdict.REFUTED and not smaller.has_numbers:
             continue
         found = _passed(step, smaller) or (_passed(step, larger) if has_dots else None)
-        if found and is_given and (found.notes.assumed or step.is_repeated(found)):
+        if found and is_given and step.is_repeated(found):
             return None
+        if found and found.notes.assumed and first is not Verdict.UNCHECKED:
+            continue
         is_example = smaller.has_numbers or Liberty.NUMBERED in liberties
         if found and (has_dots or (is_example and not found.has_sizes) or _passed(step, larger)):
             left, right = found.pairs[0]
@@ -105,7 +107,7 @@ def refutation(step: Step) -> Judgement | None:
     with ctx.workprec(PRECISION), suppress(DeriveError, RecursionError):
         usual = step.written_out(_USUAL[0])
         reason = f"the two sides differ; {usual.notes.words}"
-        pairs = usual.pairs if usual.notes.is_plain else []
+        pairs = usual.pairs if usual.notes.is_plain and not step.has_provisos else []
         trials = next(filter(_fails, (Trials(Claim(a, "=", b)) for a, b in pairs)), None)
         if trials and trials.failure and (mended := _correction(step)):
             example = describe(trials, *shrink(trials, trials.failure))
@@ -120,7 +122,6 @@ def _fails(trials: Trials) -> bool:
 
 def _correction(step: Step) -> Retyping | None:
     left, right = step.link.sides
-    step.written_out(_USUAL[1])
     indices = [slot for mention in step.written for slot in mention.subs]
     for side, slip in islice(retypings.of_values(right, indices, step.formulas), _MOST_EDITS):
         with suppress(DeriveError):

@@ -1,20 +1,25 @@
 """Which of the steps that are still open are written out for a small model, and under what."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache, cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from derive.checking.findings import Finding, Judgement, Verdict
+from derive.errors import bug
 from derive.meaning import forms
 from derive.meaning.intent import CONDITION
 from derive.meaning.rereading import aliases
+from derive.meaning.rereading.aliases import Respelling
 from derive.meaning.rereading.equations import Equations
 from derive.meaning.rereading.looks import stands_alone, was_unread
 from derive.meaning.statements import DEFINITION, SETTINGS, Asserted, Given, Reading, Statement
 from derive.syntax.tree import Chain, Node, Number
 
 if TYPE_CHECKING:
+    from derive.meaning.miniature.context import Context
     from derive.meaning.miniature.steps import Step
 
 Judged = tuple[Finding, Statement]
@@ -24,30 +29,32 @@ _POSED_REACH, _ZEROED_REACH = 12, 30  # relations
 
 def in_miniature(findings: list[Finding], first: Reading) -> list[Finding]:
     judged = [*zip(findings, first.statements, strict=True)]
-    wanted = dict.fromkeys(_open_steps(judged))
-    if not wanted:
-        return findings
+    spellings = _Spellings(judged, first)
+    result = list(findings)
+    for n in _open_steps(judged):
+        try:
+            judgement = _judge(spellings.steps(n), judged[n], first)
+        except Exception as error:  # a fault of ours in one formula must not cost the others
+            is_open = findings[n].verdict is Verdict.UNCHECKED
+            judgement = Judgement(Verdict.UNCHECKED, bug(error).reason) if is_open else None
+        if judgement:
+            result[n] = replace(findings[n], **vars(judgement))
+    return result
+
+
+def _judge(steps: Iterator["Step"], judged: Judged, first: Reading) -> Judgement | None:
+    """Any spelling may confirm a step. Only the first may refute it."""
     from derive.checking.miniature_trials import confirmation, refutation  # imports NumPy
 
-    decided: dict[int, Judgement | None] = {}
-    suspects: dict[int, Step] = {}
-    for n, step in _steps(judged, first, wanted):
-        is_given = findings[n].verdict is Verdict.GIVEN
-        if is_given and step.is_first_formula:
-            del wanted[n]
-        elif step.is_first_formula and was_unread(findings[n].place, first) and step.is_readable():
-            decided[n] = Judgement(Verdict.GIVEN, DEFINITION.reason)
-            del wanted[n]
-        elif judgement := confirmation(step, findings[n].verdict):
-            decided[n] = judgement
-            del wanted[n]
-        elif not step.defines and _may_be_refuted(*judged[n], first):
-            suspects.setdefault(n, step)
-    decided |= {n: refutation(step) for n, step in suspects.items() if n in wanted}
-    return [
-        replace(finding, **vars(judgement)) if (judgement := decided.get(n)) else finding
-        for n, finding in enumerate(findings)
-    ]
+    finding, usual = judged[0], next(steps)
+    for step in chain([usual], steps):
+        if step.is_first_formula and finding.verdict is Verdict.GIVEN:
+            return None
+        if step.is_first_formula and was_unread(finding.place, first) and step.is_readable():
+            return Judgement(Verdict.GIVEN, DEFINITION.reason)
+        if judgement := confirmation(step, finding.verdict):
+            return judgement
+    return refutation(usual) if not usual.defines and _may_be_refuted(*judged, first) else None
 
 
 def _open_steps(judged: list[Judged]) -> Iterator[int]:
@@ -68,7 +75,11 @@ def _open_steps(judged: list[Judged]) -> Iterator[int]:
         named.add(name)
         may_be_claim = isinstance(content, Asserted) or is_second or is_worked
         is_given = finding.verdict is Verdict.GIVEN and may_be_claim
-        is_example = finding.verdict is Verdict.REFUTED and _has_decimals(right)
+        is_example = (
+            finding.verdict is Verdict.REFUTED
+            and _has_decimals(right)
+            and bool(statement.letters - {"e"})
+        )
         if (is_given or is_example or finding.verdict is Verdict.UNCHECKED) and left != right:
             yield n
 
@@ -77,29 +88,41 @@ def _has_decimals(side: Node) -> bool:
     return any(isinstance(part, Number) and "." in part.digits for part in forms.descendants(side))
 
 
-def _steps(
-    judged: list[Judged], first: Reading, wanted: Mapping[int, None]
-) -> Iterator[tuple[int, "Step"]]:
-    """Those that are `wanted`, which may dwindle meanwhile, in each spelling that changes them."""
-    from derive.meaning.miniature.context import Context
-    from derive.meaning.miniature.steps import Step
+class _Spellings:
+    """The document in each spelling of its names, made when a step first needs it."""
 
-    refuted = {finding.place for finding, _ in judged if finding.verdict is Verdict.REFUTED}
-    nodes = [passage.node for passage in first.passages]
-    standard, short = aliases.standard_names(nodes, first.words), aliases.short_gradients(nodes)
-    tried: dict[int, tuple[Node, ...]] = {}
-    for respell in (standard, lambda node: short(standard(node))):
-        if not wanted or (respell is not standard and [*map(short, nodes)] == nodes):
-            return
-        context = Context(Equations(first, refuted, respell), first.conventions)
-        for n in [*wanted]:
-            statement, earlier = judged[n][1], judged[max(0, n - _ZEROED_REACH) : n]
+    def __init__(self, judged: list[Judged], first: Reading) -> None:
+        self._judged, self._first = judged, first
+        self._context = cache(self._new_context)
+
+    @cached_property
+    def _respellings(self) -> list[Respelling]:
+        nodes = [passage.node for passage in self._first.passages]
+        standard = aliases.standard_names(nodes, self._first.words)
+        short = aliases.short_gradients(nodes)
+        has_short_forms = [*map(short, nodes)] != nodes
+        return [standard, *[lambda node: short(standard(node))] * has_short_forms]
+
+    def _new_context(self, respell: Respelling) -> "Context":
+        from derive.meaning.miniature.context import Context
+
+        first = self._first
+        refuted = {each.place for each, _ in self._judged if each.verdict is Verdict.REFUTED}
+        return Context(Equations(first, refuted, respell), first.conventions, first.words)
+
+    def steps(self, n: int) -> Iterator["Step"]:
+        """The step in each spelling that changes it or its formulas."""
+        from derive.meaning.miniature.steps import Step
+
+        statement, earlier = self._judged[n][1], self._judged[max(0, n - _ZEROED_REACH) : n]
+        tried = None
+        for respell in self._respellings:
             links = map(respell, filter(None, [statement.link, *_posed(earlier)]))
             link, *posed = (each for each in links if isinstance(each, Chain))
-            step = Step(context, link, statement.position, posed)
-            if tried.get(n) != step.formulas:
-                tried[n] = step.formulas
-                yield n, step
+            step = Step(self._context(respell), link, statement.position, posed)
+            if step.formulas != tried:
+                tried = step.formulas
+                yield step
 
 
 def _posed(earlier: list[Judged]) -> list[Chain]:
@@ -114,9 +137,14 @@ def _posed(earlier: list[Judged]) -> list[Chain]:
         opening = openings.setdefault(statement.position, link.sides[0])
         is_slope = forms.is_derivative(opening)
         is_slope |= forms.is_derivative_operator(forms.factors(opening)[0])
+        is_posed = (
+            finding.verdict is Verdict.GIVEN
+            and getattr(statement.content, "fallback", None) is CONDITION
+        )
+        is_value = forms.word(link.sides[0]) and forms.is_number(link.sides[1])
         if is_slope and link.sides[1] == Number("0") and not finding.is_confirmed:
             zeroed[opening] = replace(link, sides=(opening, link.sides[1]))
-        elif finding.reason == CONDITION.reason and n >= -_POSED_REACH:
+        elif is_posed and not is_value and n >= -_POSED_REACH:
             conditions.append(link)
     return [*zeroed.values()][-_MOST_ZEROED:] or conditions[-_MOST_POSED:]
 

@@ -39,10 +39,16 @@ def looked_at_again(findings: list[Finding], document: Document, first: Reading)
         elif look.may_refute and not step.content.fallback and _has_linked_sides(step.content):
             suspects.setdefault(step.place, (step, look))
     for step, look in (suspects[place] for place in suspects if place in wanted):
-        if has_plain_slip(step.content) and is_plain_slip(slip := find(step)):
+        if has_plain_slip(step.content) and _is_telling(slip := find(step)):
             is_transposed = first.conventions.gradient_transposed
             decided[step.place] = replace(_as_seen(slip, look), gradient_transposed=is_transposed)
     return [decided.get(finding.place, finding) for finding in findings]
+
+
+def _is_telling(slip: Finding) -> bool:
+    """An excerpt's ranges are guessed, so a read beyond one shows nothing."""
+    example = slip.counterexample
+    return is_plain_slip(slip) and not (example and "undefined" in (example.left, example.right))
 
 
 def _has_linked_sides(content: Asserted) -> bool:

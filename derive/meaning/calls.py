@@ -132,8 +132,7 @@ def _looks_like_function(scope: Scope, mention: Mention, takes_name: bool) -> bo
     text = mention.stem.name.text
     if text == "sigma" and not mention.subs and not mention.stem.above:
         return True
-    is_lettered = text in FUNCTION_LETTERS or mention.stem in scope.usage.applied
-    if not is_lettered or scope.lexicon.is_size(mention):
+    if text not in FUNCTION_LETTERS or scope.lexicon.is_size(mention):
         return False
     return mention.stem not in scope.usage.uncalled and (takes_name or not mention.subs)
 

@@ -147,7 +147,11 @@ class Context:
             return position
         if isinstance(position, Entry) and not position.array.is_size:
             label = position.array
-            if label.values is Values.REAL and label.body is None:
+            if (
+                label.values is Values.REAL
+                and label.body is None
+                and not affine.length(axis).free_indices
+            ):
                 self.scope.trail.assign(label, "values", axis)
             elif label.values is Values.BINARY:
                 self.share(Range(ZERO, ONE), axis)

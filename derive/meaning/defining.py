@@ -88,8 +88,9 @@ def restate(session: Session, position: int, chain: Chain, head: Head, known: Sy
     if not is_equal and earlier and chain.sides[1] in earlier.sides and known.defined_in:
         # The same words, which differ only if one of their symbols has been defined anew.
         instead = instead or Given(f"defines {spelling.shown(head.mention)} anew")
-    is_variant = not (is_equal or known.is_derivative) and intent.is_other_variant(
-        session.passages, known.order, position
+    is_variant = not (is_equal or known.is_derivative) and (
+        intent.is_other_variant(session.passages, known.order, position)
+        or intent.is_in_algorithm(session.passages, position, session.lexicon)
     )
     if is_variant:
         instead = Given(f"defines {spelling.shown(head.mention)} anew")
@@ -121,7 +122,12 @@ def restate(session: Session, position: int, chain: Chain, head: Head, known: Sy
         if user is not known and user.is_defined and known.array in scope.behind(user.array.entry):
             user.doubted_from = position
             user.doubt = f"{name} was defined anew after {spelling.shown(user.mention)} used it"
+    if intent.has_new_inputs(scope, known, head, chain.sides[1]):
+        solutions.forget(session, known)
     defined = define(session, position, head, chain.sides[1], None)
+    if is_variant and (variant := scope.find(head.mention)):
+        variant.doubt, variant.doubted_from = f"{name} has several formulas", position
+        session.second_formulas[chain.signs[0].place] = variant.array
     if not isinstance(content, Pending):
         return defined
     content.fallback, content.conditions = instead, ()

@@ -111,6 +111,10 @@ class _Finisher:
         misfits: list[ShapeError] = []
         doubts = list(pending.doubts)
         for draft in pending.drafts:
+            if escaped := self._escaped(draft):
+                return DeriveError(
+                    f"the range of {escaped} depends on an index that is summed over"
+                )
             try:
                 equalities = self._equal_sizes(draft)
             except ShapeError as misfit:
@@ -138,6 +142,13 @@ class _Finisher:
             return fallback or misfits[0]
         conditions = tuple(self.settled_facts(list(pending.conditions)))
         return Asserted((*claims, *provisos), fallback, conditions, provisos, pending.standing)
+
+    def _escaped(self, draft: Draft) -> str:
+        """The `i` of `Σ_l z_i^l`, where each layer has a width of its own."""
+        sides = map(self._settler.sized, (draft.left, draft.right))
+        free = {index for side in sides for index in side.free_indices}
+        names = (index.name for index in free if not index.free_indices <= free)
+        return min((name.partition("#")[0] or "an index" for name in names), default="")
 
     def _equal_sizes(self, draft: Draft) -> list[Term]:
         equalities: list[Term] = []

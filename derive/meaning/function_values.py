@@ -1,8 +1,8 @@
-"""`g(w x) = 1/(1 + e^{-w x})` says what `g` is, as nothing else is left on the right."""
+"""`a = g(w x) = 1/(1 + e^{-w x})` says what `g` is, as nothing else is left on the right."""
 
 from dataclasses import replace
 
-from derive.meaning import forms
+from derive.meaning import forms, prose
 from derive.meaning.passages import Passage
 from derive.syntax.tree import Chain, Name, Node
 
@@ -11,42 +11,48 @@ _FORMAL = Name("u")
 
 
 def with_functions_defined(passages: list[Passage]) -> list[Passage]:
-    """Such a link becomes a definition of its own, unless the function has another."""
-    chains = [passage.chain for passage in passages if passage.chain]
-    calls = (forms.split_call(side) for chain in chains for side in chain.sides[:-1])
-    defined = {callee for callee, inside in calls if inside and forms.word(inside)}
-    defined |= {chain.sides[0] for chain in chains}
-    found = []
-    for passage in passages:
-        chain = passage.chain
-        links = range(1, len(chain.signs)) if chain else ()
-        sides = (_general(*chain.sides[n : n + 2]) if chain else None for n in links)
-        n, pair = next(((n, x) for n, x in zip(links, sides, strict=True) if x), (0, None))
-        callee = forms.split_call(pair[0])[0] if pair else None
-        if not (chain and pair and callee) or callee in defined or chain.signs[n].text != "=":
-            found.append(passage)
-            continue
-        defined.add(callee)
-        formula = Chain(pair, chain.signs[n : n + 1], chain.texts[n : n + 2])
-        found.append(replace(passage, node=_part(chain, 0, n)))
-        later = replace(passage, lead="where", words="", is_first=False)
-        found.append(replace(later, node=formula))
-        if chain.signs[n + 1 :]:
-            found.append(replace(later, node=_part(chain, n + 1, len(chain.signs)), lead=""))
-    return found
+    """Such a link becomes a definition of its own, unless formulas or words give another."""
+    known = {name for passage in passages for name in _defined_in(passage)}
+    return [part for passage in passages for part in _split(passage, known)]
 
 
-def _part(chain: Chain, start: int, end: int) -> Chain:
-    sides = slice(start, end + 1)
+def _defined_in(passage: Passage) -> list[Node]:
+    if (chain := passage.chain) is None:
+        is_named = prose.ACTIVATION.search(prose.description(passage.span))
+        return [passage.node] if is_named else []
+    calls = map(forms.split_call, chain.sides[:-1])
+    return [chain.sides[0], *(callee for callee, inside in calls if forms.word(inside))]
+
+
+def _split(passage: Passage, known: set[Node]) -> list[Passage]:
+    if (chain := passage.chain) is None:
+        return [passage]
+    for n in range(1, len(chain.signs)):
+        callee, argument = forms.split_call(chain.sides[n])
+        is_new = isinstance(callee, Name) and callee.text in _LETTERS and callee not in known
+        if is_new and argument and chain.signs[n].text == "=":
+            if (value := _generalised(chain.sides[n + 1], argument)) is None:
+                continue
+            known.add(callee)
+            formula = replace(_part(chain, n, n + 1), sides=(forms.call(callee, _FORMAL), value))
+            later, rest = replace(passage, words="", is_first=False), _part(chain, n + 1)
+            return [
+                replace(passage, node=_part(chain, 0, n)),
+                replace(later, node=formula, lead="where"),
+                *([replace(later, node=rest, lead="")] if rest.signs else []),
+            ]
+    return [passage]
+
+
+def _part(chain: Chain, start: int, end: int | None = None) -> Chain:
+    sides = slice(start, end and end + 1)
     return Chain(chain.sides[sides], chain.signs[start:end], chain.texts[sides])
 
 
-def _general(left: Node, right: Node) -> tuple[Node, Node] | None:
-    callee, argument = forms.split_call(left)
-    if argument is None or not isinstance(callee, Name) or callee.text not in _LETTERS:
-        return None
-    value = forms.replaced(right, argument, _FORMAL)
-    names = {part for part in forms.descendants(value) if isinstance(part, Name)}
-    others = {name for name in names - {_FORMAL, Name("e")} if name.font != "upright"}
-    is_own = _FORMAL in names and _FORMAL not in forms.descendants(right)
-    return (forms.call(callee, _FORMAL), value) if is_own and not others else None
+def _generalised(value: Node, argument: Node) -> Node | None:
+    """With a formal in the place of the argument, if no other symbol is left."""
+    general = forms.replaced(value, argument, _FORMAL)
+    names = {part for part in forms.descendants(general) if isinstance(part, Name)}
+    symbols = {name for name in names - {Name("e")} if name.font != "upright"}
+    is_clear = not forms.is_number(argument) and _FORMAL not in forms.descendants(value)
+    return general if is_clear and symbols == {_FORMAL} else None

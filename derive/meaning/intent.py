@@ -13,7 +13,7 @@ from derive.algebra.traversal import arrays_behind
 from derive.errors import DeriveError
 from derive.meaning import forms, prose, spelling
 from derive.meaning.drafts import Draft
-from derive.meaning.heads import Head
+from derive.meaning.heads import Head, head_of
 from derive.meaning.lexicon import Lexicon
 from derive.meaning.mentions import Mention
 from derive.meaning.passages import Passage
@@ -22,6 +22,7 @@ from derive.meaning.statements import Given
 from derive.syntax.tree import Chain, Node, Piecewise, Terms
 
 _STANDARD_NAMES = frozenset({"e", "pi", "I", "0", "1", "delta", "infty", "d", "top"})
+_ROWS_AROUND = 6
 CONDITION = Given("a condition, which does not hold for all values")
 
 
@@ -120,7 +121,7 @@ def _constants_of(scope: Scope, symbol: Symbol) -> set[Array]:
     return {a for a in inputs if a not in owners or owners[a].mention.stem not in formals}
 
 
-def _has_new_inputs(scope: Scope, symbol: Symbol, head: Head, value: Node) -> bool:
+def has_new_inputs(scope: Scope, symbol: Symbol, head: Head, value: Node) -> bool:
     """Whether the formula brings in a quantity on which the symbol has not depended so far."""
     lexicon = scope.lexicon
     old = inputs_behind(scope, symbol.array.entry, *symbol.lifted)
@@ -143,11 +144,32 @@ def _has_new_inputs(scope: Scope, symbol: Symbol, head: Head, value: Node) -> bo
 
 
 def is_other_variant(passages: Sequence[Passage], first: int, second: int) -> bool:
-    """Whether the formulas stand under two cases, or one is a score and the other its sign."""
+    """Whether the second formula is only supposed, is of another kind or case, or is a sign."""
+    if passages[second].is_first and prose.SUPPOSED.search(passages[second].words):
+        return True
+    old, new = (prose.KIND.search(passages[n].words) for n in (first, second))
+    if old and new and old[2] == new[2] and old[1] != new[1]:
+        return True  # "Gaussian kernel:", and then "Polynomial kernel:"
     cases = [_case_before(passages, position) for position in (first, second)]
     values = (chain.sides[1] for position in (first, second) if (chain := passages[position].chain))
     signs = [forms.word(forms.factors(value)[0]) in forms.SIGN_WORDS for value in values]
     return signs == [False, True] or (all(cases) and cases[0] != cases[1])
+
+
+def is_in_algorithm(passages: Sequence[Passage], position: int, lexicon: Lexicon) -> bool:
+    """Whether a running total, such as a momentum, stands in one display with an update rule."""
+    near = range(max(position - _ROWS_AROUND, 0), min(position + _ROWS_AROUND, len(passages)))
+    chains = ((n, passages[n].chain) for n in near if passages[n].span is passages[position].span)
+    rows = {
+        n: (head, chain.sides[1])
+        for n, chain in chains
+        if chain and (head := head_of(chain.sides[0], lexicon))
+    }
+    if position not in rows:
+        return False
+    own, value = rows.pop(position)
+    is_running = any(m.stem == own.mention.stem for m in lexicon.mentions_in(value))
+    return is_running and any(is_update(*row, lexicon, is_defined=False) for row in rows.values())
 
 
 def _case_before(passages: Sequence[Passage], position: int) -> Chain | None:
@@ -175,7 +197,7 @@ def restatement(
             return anew  # the numbers of another example
     if symbol.is_derivative and not forms.has_derivative(chain.sides[1]):
         return None
-    if _has_new_inputs(scope, symbol, head, chain.sides[1]):
+    if has_new_inputs(scope, symbol, head, chain.sides[1]):
         return anew
     if head.formals is None and head.mention in scope.lexicon.mentions_in(chain.sides[1]):
         return anew  # an assignment, as in a program

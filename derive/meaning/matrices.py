@@ -127,11 +127,14 @@ def _mind_columns(context: Context, left: Tensor, right: Tensor) -> None:
 def chained(context: Context, left: Tensor, right: Tensor) -> Tensor | None:
     """∂a/∂b · ∂b/∂c, summed over all of b's entries, in whichever order the factors stand."""
     are_jacobians = all(x.rank == 2 and x.partial and x.partial.of_rank == 1 for x in (left, right))
-    if are_jacobians and context.scope.conventions.is_layout_stated:
-        return None
+    conventions = context.scope.conventions
     for outer, inner in ((left.partial, right.partial), (right.partial, left.partial)):
         if outer is None or inner is None or outer.by is not inner.of:
             continue
+        is_in_order = (outer is left.partial) == (conventions.jacobian_rows == "outputs")
+        if are_jacobians and conventions.is_layout_stated and not is_in_order:
+            context.doubts.append("its Jacobians are not in the order of the layout that is named")
+            return None
         if outer.entries.rank - outer.of_rank == inner.of_rank > 0:
             entries = contract(context, outer.entries, inner.entries, inner.of_rank)
             return laid_out(context, Partial(outer.of, inner.by, outer.of_rank, entries))

@@ -4,7 +4,7 @@ from derive.algebra.terms import Array, Opaque
 from derive.errors import NotationError
 from derive.meaning import forms, names, spelling
 from derive.meaning.context import Context
-from derive.meaning.mentions import Mention
+from derive.meaning.mentions import Mention, Stem
 from derive.meaning.scope import Scope, Symbol
 from derive.meaning.tensors import Tensor
 from derive.syntax.tree import Node
@@ -70,7 +70,23 @@ def reopen(context: Context, body: Node) -> Tensor:
 def _opened(scope: Scope, symbol: Symbol, inputs: tuple[Array, ...]) -> Symbol:
     scope.trail.assign(symbol.array, "body", Opaque(symbol.array.template, inputs, ()))
     scope.trail.assign(symbol, "is_open", True)
+    if twin := _twin(scope, inputs):
+        doubt = f"{spelling.shown(symbol.mention)} is not defined, and {twin} has two formulas"
+        scope.trail.assign(symbol, "doubt", doubt)
     return symbol
+
+
+def _twin(scope: Scope, inputs: tuple[Array, ...]) -> str:
+    """A quantity that would reach the loss twice: by its old formula, and by its new one."""
+    behind = map(scope.owners.get, scope.behind(*(array.entry for array in inputs)))
+    by_stem: dict[Stem, list[Array]] = {}
+    for symbol in (s for s in behind if s and s.is_defined and not s.function):
+        by_stem.setdefault(symbol.mention.stem, []).append(symbol.array)
+    for arrays in by_stem.values():
+        *old, new = sorted(arrays, key=lambda array: array.serial)
+        if old and not {*old} <= {*scope.behind(new.entry)}:
+            return spelling.shown(scope.owners[new].mention)
+    return ""
 
 
 def define(context: Context, body: Node, source: Array | None) -> Tensor:

@@ -20,6 +20,8 @@ ANOTHER = phrases(
     r"|consider|suppose|example|replace|add|adding|regulari[sz]\w+|becomes?|modif\w+|new)\b"
     r"|令|记|定义|设|改|另|采用|取|例|加上|变为"
 )
+SUPPOSED = phrases(r"(\b(assum|suppos|imagin|pretend)\w*|假[设定])[^.。]*$")
+KIND = re.compile(r"(?:^|[\n.。])\s*(\S[^\n.。]{0,30}?)\s?(\b[a-z]{4,}|函数|核)\s*[:：]\s*$")
 RESCALED = phrases(r"normali[sz](e|ing)\b|rescal|归一化|规范化")
 CONSEQUENCE = phrases(
     r"\b(then|hence|thus|therefore|so|since|because|gives?|get|have|obtain|equivalently|follows"
@@ -39,6 +41,7 @@ SET_TO_ZERO = phrases(
 )
 OUT_OF_RANGE = phrases(r"outside|out of|pad|convention|otherwise|不在|越界|超出|补零|约定")
 CONVOLUTION = phrases(r"convol|correlat|conv2|rot180|卷积")
+MIXING = phrases(r"softmax|normali[sz]|batch.?norm|layer.?norm|convol|pool|归一化|卷积|池化")
 MAPS = phrases(r"convol|correlat|pool|subsampl|卷积|池化|采样")
 IMAGES = phrases(r"\bimages?\b|convol|图像|卷积")
 TRUE_CONVOLUTION = phrases(r"true convolution|flip(s|ped)? the kernel|真卷积")

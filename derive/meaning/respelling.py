@@ -31,19 +31,17 @@ def standard(nodes: list[Node]) -> list[Node]:
 
 
 def _with_inward_labels(nodes: list[Node]) -> list[Node]:
-    """Beside `C_{out}`, the `in` of `C_{in}` is a word, unless `C` has two indices elsewhere."""
+    """Beside `C_{out}`, the `in` of `C_{in}` is a word, and no pair of indices."""
     parts = [x for node in nodes for x in forms.descendants(node) if isinstance(x, Scripted)]
-    if not any(forms.word(script) == "out" for x in parts for script in (x.sub, x.sup)):
-        return nodes
-    paired = {x.base for x in parts if len(forms.slots(x.sub)) == 2 and x.sub != _IN}
+    outward = {x.base for x in parts if "out" in map(forms.word, (x.sub, x.sup))}
 
     def labelled(node: Node) -> Node:
-        if not isinstance(node, Scripted) or node.base in paired or forms.is_big_operator(node):
+        if not isinstance(node, Scripted) or node.base not in outward:
             return node
         sub, sup = (Name("in", "upright") if x == _IN else x for x in (node.sub, node.sup))
         return replace(node, sub=sub, sup=sup)
 
-    return [forms.everywhere(node, labelled) for node in nodes]
+    return [forms.everywhere(node, labelled) for node in nodes] if outward else nodes
 
 
 def _letters_with_two_indices(nodes: list[Node]) -> set[str]:

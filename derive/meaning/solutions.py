@@ -6,6 +6,7 @@ from derive.algebra.terms import ZERO, Array, Derivative, Guard, Term
 from derive.meaning import forms, intent, prose
 from derive.meaning.drafts import Pending
 from derive.meaning.heads import Head
+from derive.meaning.scope import Symbol
 from derive.meaning.session import Session
 from derive.syntax.tree import Chain, Name, Node, Scripted
 
@@ -32,6 +33,13 @@ def _unmarked(head: Head) -> Node | None:
 def _stationary_in(session: Session) -> set[Array]:
     sides = (each.left for each in session.assumptions.conditions if isinstance(each, Guard))
     return {side.wrt.array for side in sides if isinstance(side, Derivative)}
+
+
+def forget(session: Session, objective: Symbol) -> None:
+    """Once a penalty is added, what made the old objective stationary holds no longer."""
+    is_varied = not _stationary_in(session).isdisjoint(session.scope.behind(objective.array.entry))
+    if is_varied and not objective.array.axes and not session.scope.unknowns:
+        session.assumptions.conditions = []
 
 
 def pose_in_words(session: Session, position: int, variable: Array) -> None:

@@ -58,7 +58,6 @@ class Usage:
         self.varied = {name for each in statements for name in forms.varied_whole(each)}
         self.brackets: dict[Stem, str] = {}  # around the upper indices
         self.uncalled: set[Stem] = set()  # written without brackets after it, somewhere
-        self.applied: set[Stem] = set()  # to a lone name, which would need no brackets as a factor
         self.differentiated: set[Stem] = set()  # alone above the line of a derivative
         self.dependent: set[Stem] = set()  # said to have a derivative by another symbol
         self.signals: set[Stem] = set()  # convolved, or reversed
@@ -99,19 +98,16 @@ class Usage:
 
     def _find_uncalled(self, statement: Chain) -> None:
         called = [
-            (callee, following)
+            callee
             for node in forms.descendants(statement)
             if isinstance(node, Product)
             for callee, following in zip(node.factors, node.factors[1:], strict=False)
             if forms.is_round(following)
         ]
         mentions = self._lexicon.mentions_in(statement)
-        for name, bracket in called:
-            callee, argument = map(self._lexicon.mention, (name, getattr(bracket, "body", bracket)))
-            if callee and callee in mentions:
+        for callee in filter(None, map(self._lexicon.mention, called)):
+            if callee in mentions:
                 mentions.remove(callee)
-            if callee and argument and isinstance(name, Name) and argument.power is None:
-                self.applied.add(callee.stem)
         self.uncalled.update(mention.stem for mention in mentions)
 
     def _find_dependent(self, statement: Chain) -> None:

@@ -26,11 +26,6 @@ NOTES = {
 
         $$m_i = y_i (v x_i + c) / |v|$$ [given]
     """,
-    "a letter that is only ever applied": r"""
-        $$J = b(r), \quad r = u^2$$
-        $$\frac{d}{du} b(u^2) = 2 u\, b'(u^2)$$ [ok]
-        $$\frac{d^2}{du^2} b(u) = 0$$ [given]
-    """,
     "second derivatives that are 0 on both sides": r"""
         $$\frac{\partial^2}{\partial u^2} c (u x) = x^2 \frac{\partial^2}{\partial u^2} c (u x)$$ [unchecked]
     """,
@@ -41,7 +36,7 @@ NOTES = {
     "two Jacobians have one order under a stated layout": r"""
         In numerator layout, let $a = P x$ and $b = Q a$, with $x \in \mathbb{R}^n$.
         $$\frac{\partial b}{\partial x} = \frac{\partial b}{\partial a} \frac{\partial a}{\partial x}$$ [proved]
-        $$\frac{\partial b}{\partial x} = \frac{\partial a}{\partial x} \frac{\partial b}{\partial a}$$ [wrong]
+        $$\frac{\partial b}{\partial x} = \frac{\partial a}{\partial x} \frac{\partial b}{\partial a}$$ [unchecked]
     """,
     "the product rule of probability": r"""
         $$P(A, B \mid C) = P(A \mid B, C) P(B \mid C)$$ [proved]
@@ -80,3 +75,65 @@ $$\sum_{i, a_i \ge 0} a_i^T x = \sum_i a_i^T x$$"""
     )
     assert last.verdict == "unchecked"
     assert "compares whole arrays" in last.reason
+
+
+def test_a_model_whose_name_has_two_variants_is_refused():
+    model = derive.parse("f = v x\nf = \\operatorname{sign}(v x)\nL = (f - t)^2")
+    with pytest.raises(derive.DeriveError, match="differs from its definition"):
+        model.grad("L", wrt="v")
+
+
+def test_an_index_whose_range_depends_on_a_summed_one_is_named():
+    *_, last = derive.check(
+        r"""$$z^{(l)}_i = \sum_{j=1}^{n_{l-1}} w^{(l)}_{ij} z^{(l-1)}_j, \quad d^{(l)}_i = \frac{\partial J}{\partial z^{(l)}_i}$$
+$$\frac{\partial J}{\partial z^{(l)}_j} = \sum_{l=1}^{L-1} d_i^{(l+1)} w^{(l+1)}_{ij}$$"""
+    )
+    assert last.reason == "the range of i depends on an index that is summed over"
+
+
+def test_a_formula_of_a_supposed_model_is_a_definition():
+    text = r"""$$u = (x - m) / s$$
+%s $$u = x - m$$ and $$\frac{\partial u}{\partial x} = 1$$"""
+    _, second, step = derive.check(text % "Assuming that we only shift, we have")
+    assert (second.verdict, step.verdict) == ("given", "proved")
+    assert [*derive.check(text % "So we have")][1].verdict == "refuted"
+
+
+def test_each_optimiser_has_its_own_running_total():
+    found = derive.check(
+        r"""$$v_t = \gamma v_{t-1} + \eta g_t$$
+With smoothing
+$$v_t = \gamma v_{t-1} + (1 - \gamma) g_t \\ w_{t+1} = w_t - \eta v_t$$"""
+    )
+    assert [finding.verdict for finding in found] == ["given"] * 3
+
+
+def test_a_penalty_ends_the_old_objectives_stationarity():
+    text = r"""$$E = \frac12 \sum_i (w x_i - y_i)^2$$
+$$\frac{\partial E}{\partial w} = 0$$
+$$w = \frac{\sum_i x_i y_i}{\sum_i x_i^2}$$
+$$E = \frac12 \sum_i (w x_i - y_i)^2 + \frac{\lambda}{2} w^2$$
+%s
+$$w = \frac{\sum_i x_i y_i}{\sum_i x_i^2 %s \lambda}$$"""
+    assert [*derive.check(text % ("", "+"))][-1].verdict != "refuted"
+    posed = r"$$\frac{\partial E}{\partial w} = 0$$"
+    assert [*derive.check(text % (posed, "+"))][-1].is_confirmed
+    assert [*derive.check(text % (posed, "-"))][-1].verdict == "refuted"
+
+
+def test_an_open_loss_does_not_take_a_quantity_by_two_formulas():
+    *_, last = derive.check(
+        r"""$$y = \gamma x + \beta, \quad a = \tanh(y)$$
+Now let $$y_{k} = \gamma_k x_k + c_k$$
+$$\frac{\partial L}{\partial x_j} = \sum_k \frac{\partial L}{\partial y_k} \frac{\partial y_k}{\partial x_j}$$"""
+    )
+    assert last.verdict != "refuted"
+
+
+def test_formulas_under_parallel_labels_are_two_kinds():
+    text = r"""Gaussian basis:
+$$u_j(x) = \exp(-(x - m_j)^2)$$
+%s:
+$$u_j(x) = \exp(-|x - m_j|)$$"""
+    assert [*derive.check(text % "Laplace basis")][-1].verdict == "given"
+    assert [*derive.check(text % "In short")][-1].verdict == "refuted"

@@ -1,4 +1,4 @@
-"""Functions at their arguments, and the scripts that follow a value."""
+"""Names before brackets: which are calls, and the value of each."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -59,7 +59,6 @@ def is_call(frame: Frame, callee: Node, bracket: Node) -> bool:
     if model.is_defined(stem, as_function=False) and not mention.stem.primes:
         return is_name and mention.power is None and bracket is inner
     is_named_so = stem.name.text in calls.FUNCTION_LETTERS or forms.is_word(mention.typed)
-    is_named_so |= stem in model.context.ranks.functions
     is_named_so |= is_name and any(top.stem == stem for top, _ in model.sources.derivatives)
     is_operator = stem.name.text in _OPERATORS and (inner.kind == "[" or mention.typed.font == "bb")
     if is_repeated or frame.size(callee):

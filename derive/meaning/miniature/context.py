@@ -3,9 +3,9 @@
 from functools import cache, cached_property
 from itertools import groupby
 
-from derive.meaning import forms
+from derive.meaning import forms, prose
+from derive.meaning.miniature.numbers import Numbers
 from derive.meaning.miniature.ranks import Ranks, is_marked
-from derive.meaning.miniature.sources import Numbers
 from derive.meaning.miniature.symbols import Names
 from derive.meaning.rereading.equations import Equations
 from derive.meaning.rereading.surroundings import Surroundings
@@ -14,8 +14,9 @@ from derive.syntax.tree import Node
 
 
 class Context:
-    def __init__(self, formulas: Equations, conventions: Conventions) -> None:
+    def __init__(self, formulas: Equations, conventions: Conventions, words: str) -> None:
         self.formulas, self.conventions = formulas, conventions
+        self.mixes_entries = prose.says(prose.MIXING, words)  # in some layer, by the words
         self.around = Surroundings(formulas)
         self._nodes = [passage.node for passage in formulas.passages]
         lexicon = formulas.lexicon

@@ -75,9 +75,14 @@ class Frame:
         symbol = Symbol(
             replace(mention.stem, above=()) if is_optimal else mention.stem, lower, upper
         )
+        sizes, declared = self.model.sizes, self.model.sources.ranks.lengths
         for letter, axis in axes_of(mention, symbol):
             if letter in self.axes:
-                self.model.sizes.join(self.axes[letter], axis)
+                sizes.join(self.axes[letter], axis)
+        for n, slot in enumerate(mention.subs):
+            for length in (declared.get((symbol.stem, n)), slot):
+                if forms.letter(length) and length and (size := self.size(length)):
+                    sizes.join(size, (symbol.stem, symbol.upper, n))
         return symbol
 
     def matched(self, head: Mention, symbol: Symbol) -> Frame | None:

@@ -15,6 +15,7 @@ from derive.meaning.miniature import blocks, calls, derivatives, products, scrip
 from derive.meaning.miniature.blocks import Block, by_entry, number
 from derive.meaning.miniature.conditions import condition
 from derive.meaning.miniature.frames import Frame
+from derive.meaning.miniature.numbers import is_numeric
 from derive.meaning.miniature.variants import Liberty
 from derive.meaning.spelling import typed
 from derive.meaning.usage import is_transpose
@@ -78,11 +79,17 @@ def lower(frame: Frame, node: Node) -> Block:
 
 
 def _numeral(frame: Frame, node: Number) -> Term:
-    """A result with two or more decimals may be rounded."""
-    value, places = Fraction(node.digits), len(node.digits.partition(".")[2])
-    model = frame.model
-    if not (frame.is_result and model.variant.has_numbers and places > 1) or value in model.exact:
-        model.exact.update([] if frame.is_result else [value])
+    """A decimal may be rounded if it is the result, an earlier one, or has three digits or more."""
+    model, value = frame.model, Fraction(node.digits)
+    if not frame.is_result:
+        model.exact.add(value)
+    places = len(node.digits.partition(".")[2])
+    if places < 2 or not model.variant.has_numbers or value in model.exact:
+        return as_term(value)
+    left, right = model.needs.link.sides
+    is_alone = sum(isinstance(part, Number) for part in forms.descendants(right)) == 1
+    is_known = model.context.numbers.is_result(node, model.needs.position)
+    if not (is_alone or is_known or is_numeric(left) or value * 10**places >= 100):
         return as_term(value)
     array = Array(f"rounded{len(model.notes.rounded)}", body=as_term(value), template=node.digits)
     model.notes.rounded[array] = Fraction(1, 10**places)

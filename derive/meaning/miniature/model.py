@@ -33,9 +33,10 @@ class Lessons:
     ranks: dict[Stem, int] = field(default_factory=dict)
     rows: set[Stem] = field(default_factory=set)
     opened: set[Stem] = field(default_factory=set)  # their formulas do not show the variables
+    length: int = 0  # of the vectors that are written out
 
     def copy(self) -> "Lessons":
-        return Lessons({**self.ranks}, {*self.rows}, {*self.opened})
+        return Lessons({**self.ranks}, {*self.rows}, {*self.opened}, self.length)
 
 
 class Model:
@@ -97,15 +98,18 @@ class Model:
         return self.free.get(letter, 2 if letter in self.context.layers else 1)
 
     def count(self, size: Symbol) -> int:
-        if any(source.formals is None for source in self.sources.formulas(size.stem)):
-            self.notes.is_guessed = True
+        self.notes.is_guessed |= self.is_defined(size.stem, as_function=False)
+        self.notes.is_guessed |= bool(self.sources.numbers(size.stem))
         return self.sizes.count(size)
 
     def axis(self, *slots: tuple[Stem, int]) -> Sequence[int]:
         """The values of an index without limits that stands in these slots."""
         numerals = sorted({n for slot in slots for n in self.context.ranks.numerals.get(slot, ())})
         is_other = len(numerals) > 1 and numerals != [*self.sizes.axis]
-        return numerals if is_other and self.takes(Liberty.NUMBERED) else self.sizes.axis
+        if is_other and (self.variant.has_numbers or self.takes(Liberty.NUMBERED)):
+            return numerals
+        self.sizes.is_axis_used = True
+        return self.sizes.axis
 
     def axis_in(self, letter: str, *nodes: Node) -> Sequence[int]:
         written = (mention for node in nodes for _, mention in self.names.within(node))
@@ -127,6 +131,7 @@ class Model:
     def promote(self, block: Block, rank: int, row: bool = False) -> None:
         """Start over if a symbol of unknown shape stands where a vector or a matrix belongs."""
         if block.guess is not None and rank and Liberty.SCALARS not in self.variant:
+            rank = rank if block.guess.stem.name.text[0].isupper() else 1
             self.lessons.ranks[block.guess.stem] = len(block.guess.lower) + rank
             self.lessons.rows.update([block.guess.stem] * row)
             raise RevisionError
@@ -229,6 +234,7 @@ class Model:
         if len(rest) > value.rank:
             return None
         self.notes.sources.add(source)
+        self.sizes.lengths.update(value.cells.shape[: len(rest)])
         return value.entry([n - self.sizes.axis.start for n in rest]) if rest else value
 
     def _lists_entries(self, source: Source) -> bool:
@@ -248,8 +254,10 @@ class Model:
                 if n + 1 == len(source.values):
                     raise
                 continue
-            if equation and (n or not equation.is_firm):
-                self.notes.assumed.add(equation.place.line)
+            is_result = not equation and self.sources.formulas(source.head.stem)
+            if is_result or (equation and (n or not equation.is_firm)):
+                self.notes.assumed.add(source.line)
+            self.notes.is_guessed |= self.sources.is_rivalled(source)
             return block
         raise AssertionError("a source has a value")
 

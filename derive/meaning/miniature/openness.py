@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _STATISTICS = frozenset({"mu", "sigma", "Omega", "R", "D", "Var", "mean"})
 # Data and weights seldom have these letters.
-VARYING_LETTERS = frozenset({*"fghsuvzaEJL", "ell"})
+_VARYING_LETTERS = frozenset({*"fghsuvzaEJL", "ell"})
 
 
 def is_loss(model: Model, stem: Stem) -> bool:
@@ -41,7 +41,25 @@ def _variables(model: Model, symbol: Symbol) -> Iterator[tuple[Frame, Mention]]:
         if top.stem == symbol.stem and (frame := Frame(model).matched(top, symbol)):
             is_entry = len(top.subs) < len(symbol.lower)
             if not is_entry or model.rank(Symbol(top.stem, symbol.lower[: len(top.subs)])):
-                yield frame, bottom
+                yield frame if _is_entrywise(model, top, bottom) else _apart(frame, top), bottom
+
+
+def _is_entrywise(model: Model, top: Mention, bottom: Mention) -> bool:
+    """Whether `∂a_j/∂z_j` shows that `a_j` depends on no other `z`."""
+    if (
+        top.typed.text in LOSS_LETTERS
+        or len(bottom.subs) > len(top.subs)
+        or bottom.typed.text == "b"
+    ):
+        return True
+    is_activation = top.sups == bottom.sups and top.typed.text not in ("z", "net")
+    return is_activation and not model.context.mixes_entries
+
+
+def _apart(frame: Frame, top: Mention) -> Frame:
+    """Without the indices that count units."""
+    units = {*map(forms.letter, top.subs)} - frame.model.context.layers
+    return Frame(frame.model, {x: n for x, n in frame.indices.items() if x not in units})
 
 
 def is_differentiated(model: Model, symbol: Symbol) -> bool:
@@ -117,7 +135,7 @@ def require_known_factors(model: Model, body: Block) -> None:
         for array, symbol in arrays.items():
             if (
                 not array.body
-                and symbol.stem.name.text in VARYING_LETTERS
+                and symbol.stem.name.text in _VARYING_LETTERS
                 and symbol.stem not in varied
             ):
                 raise NotationError(f"{symbol.latex} may vary")

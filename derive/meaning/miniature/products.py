@@ -17,7 +17,6 @@ from derive.meaning.operands import Operand, Reader, operands_of
 from derive.meaning.spelling import typed
 from derive.syntax.tree import Node, Product
 
-_BY_ENTRY = ("odot", "circ")
 _MOST_TERMS = 32
 
 
@@ -47,7 +46,7 @@ def _lowered(frame: Frame, operand: Operand) -> Block:
 
 def _multiplied(frame: Frame, pairs: list[tuple[str, Block]]) -> Block:
     """A Hadamard product binds more loosely than a matrix product."""
-    if cut := max((n for n, (sign, _) in enumerate(pairs) if sign in _BY_ENTRY), default=0):
+    if cut := max((n for n, (sign, _) in enumerate(pairs) if sign in ("odot", "circ")), default=0):
         left, right = _multiplied(frame, pairs[:cut]), _multiplied(frame, pairs[cut:])
         for one, other in ((left, right), (right, left)):
             frame.model.promote(one, blocks.slopes(other).rank)

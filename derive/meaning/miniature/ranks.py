@@ -30,7 +30,6 @@ class Ranks:
             for slot, number in enumerate(map(forms.integer, mention.subs)):
                 self.numerals[mention.stem, slot].update([] if number is None else [number])
         usage, shown = Usage(nodes, names.lexicon), dict(self._most)
-        self.functions = usage.applied - usage.uncalled
         for node, mention in written.items():
             typed = names.lexicon.mention(node) or mention
             is_bold = mention.typed.font == "bold" and mention.typed.text.isalpha()
@@ -38,19 +37,22 @@ class Ranks:
             if is_marked and shown[mention.stem] == len(mention.subs):
                 is_matrix = usage.is_matrix(typed) or is_capital(typed)
                 self._most[mention.stem] = len(mention.subs) + 1 + is_matrix
-        for subject, rank in _declared(names, nodes):
-            self._most[subject.stem] = len(subject.subs) + rank
+        self.lengths: dict[tuple[Stem, int], Node] = {}  # declared for each slot
+        for subject, lengths in _declared(names, nodes):
+            self._most[subject.stem] = len(subject.subs) + len(lengths)
+            slots = enumerate(lengths, len(subject.subs)) if not subject.sups else ()
+            self.lengths.update(((subject.stem, slot), length) for slot, length in slots)
 
     def of(self, stem: Stem) -> int:
         return self._most.get(stem, 0)
 
 
-def _declared(names: Names, nodes: list[Node]) -> list[tuple[Mention, int]]:
+def _declared(names: Names, nodes: list[Node]) -> list[tuple[Mention, list[Node]]]:
     found = []
     for node in nodes:
         match node:
             case Chain((subjects, Scripted(Name("R"), None, shape)), (sign,)) if shape:
-                rank = sum(forms.integer(length) != 1 for length in forms.dimensions(shape))
+                lengths = [each for each in forms.dimensions(shape) if forms.integer(each) != 1]
                 listed = map(names.read, forms.items(subjects) if sign.text == "in" else ())
-                found += [(subject, rank) for subject in listed if subject]
+                found += [(subject, lengths) for subject in listed if subject]
     return found

@@ -11,6 +11,8 @@ class Sizes:
     def __init__(self, length: int, first: int, last_layers: set[str]) -> None:
         self.length, self.depth = length, length + 2
         self.axis = range(first, first + length)
+        self.is_axis_used = False  # for an index without limits
+        self.lengths: set[int] = set()  # of the values whose entries have been read
         self.has_windows = False  # an index is the sum of two others
         self.has_own_limits = False  # the step itself names a size
         self._last_layers = last_layers

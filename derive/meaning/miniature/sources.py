@@ -1,27 +1,19 @@
-"""The formulas and stated numbers from which the symbols of one step may take their values."""
+"""The formulas and numbers from which the symbols of one step may take their values."""
 
-import re
-from bisect import bisect
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from derive.meaning import calls, forms, prose
 from derive.meaning.mentions import Mention, Stem
+from derive.meaning.miniature.numbers import Numbers, is_numeric
 from derive.meaning.miniature.ranks import Ranks
 from derive.meaning.miniature.symbols import Names
-from derive.meaning.passages import Passage
 from derive.meaning.rereading.equations import Equation, letter_of
 from derive.meaning.rereading.needs import Needs
 from derive.meaning.rereading.surroundings import Surroundings
-from derive.syntax import children, map_children
-from derive.syntax.tree import Chain, Missing, Name, Node, Number, Scripted, Terms, Unreadable
+from derive.syntax.tree import Name, Node, Number, Scripted
 
-_BESIDE = re.compile(r"\s*[|=]\s*(-?)(\d+(?:\.\d+)?)\s*(?:[|,;]|\.?$|\.\s)", re.MULTILINE)
 _UNITS = (Number("0"), Number("1"))
-_CONSIDERED = 48  # numbers for the entries of one symbol
-_WHERE = 6  # clauses after a step that may still give its numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,80 +21,8 @@ class Source:
     head: Mention
     formals: tuple[Node, ...] | None
     values: tuple[Node, ...]  # the first that can be read is taken
+    line: int
     equation: Equation | None = None  # None for a stated number
-
-
-def is_numeric(node: Node) -> bool:
-    """Numbers, and standard functions of them."""
-    parts = [*forms.descendants(node)]
-    names = (part for part in parts if isinstance(part, Name))
-    return (
-        any(isinstance(part, Number) for part in parts)
-        and not any(isinstance(part, Missing | Unreadable) for part in parts)
-        and all(
-            x.text in ("e", "sigma", *forms.TRANSPOSES) or calls.takes_bare_argument(x)
-            for x in names
-        )
-    )
-
-
-class Numbers:
-    """Each `w = 0.3` of a document, in a formula, in a table, or as put into a formula."""
-
-    def __init__(self, names: Names, passages: list[Passage]) -> None:
-        self._names = names
-        self._stated: dict[Stem, list[tuple[int, Source]]] = defaultdict(list)
-        self._known: set[tuple[Stem, tuple[Node, ...]]] = set()
-        opening: Node = Missing()
-        for position, passage in enumerate(passages):
-            chain = passage.chain
-            if chain is None:
-                self._note_beside(position, passage)
-            elif {sign.text for sign in chain.signs} <= {"=", ":=", "approx"}:
-                opening = opening if chain.sides[0] == Missing() else chain.sides[0]
-                for side in dict.fromkeys((opening, *chain.sides[:-1])):
-                    self._note(position, side, chain.sides[-1])
-                self._note_substitutions(position, chain)
-
-    def _note(self, position: int, left: Node, value: Node) -> None:
-        head = self._names.read(left)
-        is_case = (
-            head
-            and not all(map(forms.is_number, head.indices))
-            and forms.integer(value) in (-1, 0, 1)
-        )
-        if head and head.power is None and is_numeric(value) and not is_case:
-            self._known.add((head.stem, head.indices))
-            self._stated[head.stem].append((position, Source(head, None, (value,))))
-
-    def _note_beside(self, position: int, passage: Passage) -> None:
-        if passage.is_first and (found := _BESIDE.match(passage.span.after)):
-            self._note(position, passage.node, Terms((Number(found[2]),), (found[1] or "+",)))
-
-    def _note_substitutions(self, position: int, chain: Chain) -> None:
-        """Only of symbols that had no number, as a slip may put in the wrong one."""
-        for formula, numbers in zip(chain.sides, chain.sides[1:], strict=False):
-            for name, number in self._paired(formula, numbers) if is_numeric(numbers) else ():
-                head = self._names.read(name)
-                if head and (head.stem, head.indices) not in self._known:
-                    self._note(position, name, number)
-
-    def _paired(self, formula: Node, numbers: Node) -> Iterator[tuple[Node, Node]]:
-        if self._names.read(formula):
-            yield formula, numbers
-        elif map_children(formula, lambda _: Missing()) == map_children(
-            numbers, lambda _: Missing()
-        ):
-            for pair in zip(children(formula), children(numbers), strict=True):
-                yield from self._paired(*pair)
-
-    def of(self, stem: Stem, position: int, is_subject: bool) -> list[Source]:
-        """The latest first. A number that a step itself states is none of them."""
-        stated = self._stated.get(stem, [])
-        middle = bisect(stated, position, key=lambda each: each[0])
-        stated = stated[max(0, middle - _CONSIDERED) : middle + _WHERE]
-        later = [x for n, x in stated if position < n <= position + _WHERE and not is_subject]
-        return [*(source for n, source in reversed(stated) if n < position), *later]
 
 
 def _for_any_layer(head: Mention, values: tuple[Node, ...]) -> tuple[Mention, tuple[Node, ...]]:
@@ -123,7 +43,7 @@ class Sources:
     def __init__(self, names: Names, numbers: Numbers, needs: Needs, around: Surroundings) -> None:
         self._names, self._numbers, self.needs, self._around = names, numbers, needs, around
         self._subjects = {head.stem for head in map(names.read, needs.link.sides) if head}
-        self.formulas = cache(self._formulas)
+        self.formulas, self.numbers = cache(self._formulas), cache(self._stated)
         own = (x for each in needs.of(needs.link) for x in forms.derivatives_in(each.values[0]))
         pairs = dict.fromkeys(
             [*around.derivatives(needs.position), *own, *forms.derivatives_in(needs.link)]
@@ -153,8 +73,24 @@ class Sources:
             self._names, [*nodes, *(x.node for x in declared if x.span.section == needs.section)]
         )
 
-    def numbers(self, stem: Stem) -> list[Source]:
-        return self._numbers.of(stem, self.needs.position, stem in self._subjects)
+    def _stated(self, stem: Stem) -> list[Source]:
+        """A number that a step itself states is none of them."""
+        needs, passages = self.needs, self.needs.formulas.passages
+        behind = {x for source in self.formulas(stem) for x, _ in needs.below(source.values[0])}
+        return [
+            Source(head, None, (value,), passages[position].place.line)
+            for position, head, value in self._numbers.of(stem, needs.position, {stem, *behind})
+            if position < needs.position or stem not in self._subjects
+        ]
+
+    def is_rivalled(self, source: Source) -> bool:
+        """Whether a later formula for the same entries, before the step, says something else."""
+        own = source.equation.position if source.equation else self.needs.position
+        return any(
+            other.equation and own < other.equation.position < self.needs.position
+            for other in self.formulas(source.head.stem)
+            if other.head.pattern == source.head.pattern and other.values[0] != source.values[0]
+        )
 
     def _formulas(self, stem: Stem) -> list[Source]:
         """The likeliest first."""
@@ -176,7 +112,11 @@ class Sources:
         is_start = head is not None and 0 in map(forms.integer, head.indices)  # x_0 = 1, h_0 = 0
         general = [x for x in values if not is_numeric(x) or (is_start and x in _UNITS)]
         formals = forms.items(inside) if inside else None
-        return Source(head, formals, (*general,), equation) if head and general else None
+        return (
+            Source(head, formals, (*general,), equation.place.line, equation)
+            if head and general
+            else None
+        )
 
     def _may_follow(self, equation: Equation) -> bool:
         """A later formula may have been solved from the step, unless it explains a symbol."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from derive.algebra.terms import ZERO, Entry
 from derive.errors import DeriveError, LimitError, NotationError, ShapeError
 from derive.evaluation.faults import Budget
-from derive.meaning import forms
+from derive.meaning import binders, forms
 from derive.meaning.mentions import unstyled
 from derive.meaning.miniature import derivatives
 from derive.meaning.miniature.context import Context
@@ -15,18 +15,20 @@ from derive.meaning.miniature.equations import Pair, free_letters, pairs_of
 from derive.meaning.miniature.lowering import lower
 from derive.meaning.miniature.model import Lessons, Model
 from derive.meaning.miniature.notes import Notes
+from derive.meaning.miniature.numbers import is_numeric
 from derive.meaning.miniature.ranks import is_marked
 from derive.meaning.miniature.sizes import Sizes
-from derive.meaning.miniature.sources import Sources, is_numeric
+from derive.meaning.miniature.sources import Sources
 from derive.meaning.miniature.symbols import Symbol
 from derive.meaning.miniature.variants import Liberty, RevisionError, Variant
+from derive.meaning.rereading.equations import letter_of
 from derive.meaning.rereading.needs import Needs
-from derive.syntax.tree import Chain, Matrix, Name, Node
+from derive.syntax.tree import Chain, Matrix, Node, Number
 
-MOST_STEPS = 30_000  # terms that are made for one step, in all attempts
+_MOST_STEPS = 30_000  # terms that are made for one step, in all attempts
 _MOST_REVISIONS = 12
 _LONGEST_AXIS = 4
-_WEIGHTS = frozenset({*"UVWX", "Theta"})
+_MATRICES = frozenset({*"AUVWXYZ", "Theta"})
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,9 @@ class Step:
         self.written = [mention for _, mention in context.names.within(link)]
         # Its own, and those that it is likely to need.
         self.formulas = link, *(each.values[0] for each in self._needs.of(link))
+        self._premises = [x for side in (-1, 1) for x in context.around.settings(position, side, 1)]
         self._lessons: dict[frozenset[Liberty], Lessons] = {}
-        self._budget = Budget(MOST_STEPS)
+        self._budget = Budget(_MOST_STEPS)
         self._models: dict[Variant, Model] = {}
         self._alternatives = {Liberty.POSED} if posed else set()
 
@@ -62,6 +65,14 @@ class Step:
     def is_first_formula(self) -> bool:
         return self.defines and not self._sources.formulas(self.written[0].stem)
 
+    @property
+    def has_provisos(self) -> bool:
+        """Whether a premise, a condition or a property of a symbol may make it true."""
+        context, position = self._context, self._needs.position
+        letters = {letter_of(m) for node in self.formulas for _, m in context.names.within(node)}
+        said = [*context.around.declarations(letters, position), *self._premises]
+        return bool(self._posed) or not all(_is_range_or_shape(each.node) for each in said)
+
     def is_readable(self) -> bool:
         """Whether its right side has a value, with no index that the left side lacks."""
         with suppress(DeriveError, RecursionError):
@@ -72,7 +83,7 @@ class Step:
         return False
 
     def is_repeated(self, miniature: Miniature) -> bool:
-        """Whether it only says a formula or a number again, or names its entries."""
+        """Whether it only says a formula again, names its entries, or sets a whole number."""
         pairs, sides = miniature.pairs, self.link.sides
         is_same = all(a is b or (isinstance(a, Entry) and a.array.body is b) for a, b in pairs)
         values = {unstyled(value) for source in miniature.notes.sources for value in source.values}
@@ -96,8 +107,10 @@ class Step:
         context = self._context
         arrays = {mention.stem for mention in self.written if context.ranks.of(mention.stem)}
         is_among_arrays = len(arrays) > 1 and context.section(self._needs.section).is_marked
-        bare = forms.everywhere(self.link, lambda x: Name("0") if forms.is_derivative(x) else x)
-        has_weights = any(m.typed.text in _WEIGHTS for _, m in context.names.within(bare))
+        bare = forms.everywhere(self.link, lambda x: Number("0") if forms.is_derivative(x) else x)
+        is_chain = any(len(forms.factors(side)) > 1 for side in self.link.sides)
+        is_formal = is_chain and not any(context.names.within(bare))
+        has_weights = not is_formal and any(m.typed.text in _MATRICES for m in self.written)
         return not (is_among_arrays or has_weights or any(map(is_marked, self.formulas)))
 
     def written_out(self, variant: Variant) -> Miniature:
@@ -106,8 +119,9 @@ class Step:
     def _written_out(self, variant: Variant, sides: Sequence[Node]) -> Miniature:
         context, lessons = self._context, self._lessons.setdefault(variant.liberties, Lessons())
         numerals = (forms.integer(slot) or 0 for m in self.written for slot in m.subs)
-        length = max([2, *(n for n in numerals if n <= _LONGEST_AXIS)]) + variant.growth
+        least = max([2, *(n for n in numerals if n <= _LONGEST_AXIS)])
         for _ in range(_MOST_REVISIONS):
+            length = (lessons.length or least) + variant.growth
             sizes = Sizes(length, context.names.lexicon.base, context.last_layers)
             model = Model(
                 context, self._sources, Notes(variant), sizes, lessons, self._budget, lower
@@ -119,6 +133,8 @@ class Step:
 
     def edited(self, variant: Variant, sides: Sequence[Node]) -> Miniature:
         """Other sides, in the model in which the step has been written out."""
+        if variant not in self._models:
+            self.written_out(variant)
         model = self._models[variant]
         model.lessons, model.linked = model.lessons.copy(), {}
         try:
@@ -126,22 +142,44 @@ class Step:
         except RevisionError:
             raise NotationError("the edit changes what its symbols are") from None
 
+    def _may_rest_on(self, posed: Chain) -> bool:
+        """A condition on one chosen entry says nothing of a sum over all."""
+        has_sum = any(map(forms.is_big_operator, forms.descendants(self.link)))
+        is_indexed = free_letters(self._context.names.lexicon, posed.sides)
+        return forms.has_derivative(posed) or not (has_sum and is_indexed)
+
     def _attempt(self, model: Model, sides: Sequence[Node]) -> Miniature:
-        around, position = self._context.around, self._needs.position
-        premises = [each.node for side in (-1, 1) for each in around.settings(position, side, 1)]
+        premises = [each.node for each in self._premises]
         try:
             pairs = pairs_of(model, sides, premises)
             posed = self._posed if Liberty.POSED in model.variant else []
-            facts = [pair for link in posed for pair in _facts(model, link, pairs)]
+            usable = (link for link in posed if self._may_rest_on(link))
+            facts = [pair for link in usable for pair in _facts(model, link, pairs)]
         finally:
             self._alternatives |= model.notes.alternatives
         derivatives.require_links(model)
+        _require_whole_vectors(model)
         model.sizes.settle()
         if model.notes.opened and model.notes.is_second_order:
             raise NotationError("the second derivatives of an undefined quantity are not known")
         if not pairs or (posed and not facts):
             raise NotationError("its premises are not read")
         return Miniature(pairs, facts, model.notes, model.sizes.is_general)
+
+
+def _is_range_or_shape(node: Node) -> bool:
+    is_shape = isinstance(node, Chain) and forms.word(node.sides[-1]) == "R"
+    return is_shape or bool(binders.stated_limits(node))
+
+
+def _require_whole_vectors(model: Model) -> None:
+    """A sum must not stop before the end of a vector that is written out."""
+    sizes, longest = model.sizes, max(model.sizes.lengths, default=0)
+    if (sizes.is_axis_used or sizes.is_general) and longest > sizes.length:
+        if model.lessons.length or longest > _LONGEST_AXIS:
+            raise NotationError("its vectors differ in length")
+        model.lessons.length = longest
+        raise RevisionError
 
 
 def _facts(model: Model, link: Chain, own: list[Pair]) -> list[Pair]:
@@ -162,7 +200,7 @@ def _make_singular(model: Model, link: Chain) -> None:
     for _, mention in model.names.within(link):
         if model.rank(Symbol(mention.stem, (0,) * len(mention.subs))) > 1:
             whole = None if mention.indices else model.whole(Symbol(mention.stem))
-            last = [*map(model.array, whole.cells[-1].flat)] if whole and whole.rank else []
+            last = [*map(model.array, whole.cells[-1].flat)] if whole and whole.rank > 1 else []
             if not last or any(array.body not in (None, ZERO) for array in last):
                 raise NotationError("the rank of a matrix is not known")
             for array in last:

@@ -155,9 +155,8 @@ class Equations:
             if n and not is_firm and (forms.has_derivative(chain) or self._is_known(head)):
                 continue
             if not any(_is_same(head, m) for m in self.lexicon.mentions_in(values[0])):
-                is_solution = isinstance(content, Asserted) or bool(
-                    prose.SET_TO_ZERO.search(passage.words)
-                )
+                is_claim = isinstance(content, Asserted) and place not in self._meant
+                is_solution = is_claim or bool(prose.SET_TO_ZERO.search(passage.words))
                 yield Equation(position, passage, head, left, values, place, is_firm, is_solution)
 
     def _is_known(self, head: Mention | None) -> bool:
