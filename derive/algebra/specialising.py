@@ -150,7 +150,7 @@ class Specialiser:
         assert array.body is not None
         extra: list[Index] = []
         for index in like:
-            name = index.name.partition("#")[0] or "n"
+            name = index.letter or "n"
             extra.append(fresh_index(name, index.domain, [*array.axes, *extra]))
         body = _redirected(array.body, general, tuple(extra), copies)
         copy = Array(

@@ -194,6 +194,11 @@ class Index(Term):
         return (self.range.low, self.range.high)
 
     @property
+    def letter(self) -> str:
+        """The name without the `#n` that tells drafts apart; empty if no one has named it."""
+        return self.name.partition("#")[0]
+
+    @property
     def range(self) -> Range:
         """The domain, or for a configuration the range of its units."""
         return self.domain if isinstance(self.domain, Range) else self.domain.units

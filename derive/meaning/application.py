@@ -222,7 +222,7 @@ def _argument(
 
 
 def _with_slots(node: Node, indices: tuple[Index, ...]) -> Node:
-    letters = [index.name.partition("#")[0] for index in indices]
+    letters = [index.letter for index in indices]
     if forms.letter(node) in letters:
         return Name(f"#{letters.index(forms.letter(node))}")
     return map_children(node, lambda child: _with_slots(child, indices))

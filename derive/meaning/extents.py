@@ -183,7 +183,7 @@ def describe(size: Term) -> str:
 
 def _describe_atom(atom: Term) -> str:
     if isinstance(atom, Index):
-        return atom.name.partition("#")[0]
+        return atom.letter
     if not isinstance(atom, Entry):
         return "(...)"
     text = atom.array.template

@@ -147,8 +147,8 @@ class _Finisher:
         """The `i` of `Σ_l z_i^l`, where each layer has a width of its own."""
         sides = map(self._settler.sized, (draft.left, draft.right))
         free = {index for side in sides for index in side.free_indices}
-        names = (index.name for index in free if not index.free_indices <= free)
-        return min((name.partition("#")[0] or "an index" for name in names), default="")
+        escaped = (index for index in free if not index.free_indices <= free)
+        return min((index.letter or "an index" for index in escaped), default="")
 
     def _equal_sizes(self, draft: Draft) -> list[Term]:
         equalities: list[Term] = []

@@ -105,7 +105,7 @@ def _read(
 def _objective(context: Context, node: Node) -> Term:
     term = context.scalar(node)
     if term.free_indices:
-        letter = min(index.name for index in term.free_indices).partition("#")[0]
+        letter = min(index.letter for index in term.free_indices)
         raise NotationError(f"the index {letter} is free in the objective", hint="sum over it")
     return term
 

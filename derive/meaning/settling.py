@@ -78,7 +78,7 @@ class Settler:
 
     def _name(self, index: Index, names: dict[Index, Index], taken: Iterable[Index]) -> Index:
         used = {other.name for other in taken}
-        wanted = index.name.partition("#")[0] or self._letters.get(index.name, "")
+        wanted = index.letter or self._letters.get(index.name, "")
         wanted = "" if wanted in self._reserved and index.name.startswith("#") else wanted
         spare = (name for name in _LETTERS if name not in self._reserved)
         numbered = (f"i_{{{number}}}" for number in count(1))
@@ -112,7 +112,7 @@ class Settler:
         free = sorted(
             {index for term in sized for index in term.free_indices} - {*leading}, key=_tag
         )
-        wanted = [Index(i.name.partition("#")[0], i.domain) for i in leading + free]
+        wanted = [Index(i.letter, i.domain) for i in leading + free]
         names: dict[Index, Index] = {}
         outer = [i for i in free if any(i in axis.free_indices for axis in leading)]
         for index in dict.fromkeys(outer + leading + free):
