@@ -4,15 +4,16 @@ from dataclasses import replace
 
 from derive.meaning import forms
 from derive.syntax import children
-from derive.syntax.tree import Bracket, Listing, Matrix, Name, Node, Number, Scripted, Terms
+from derive.syntax.tree import Bracket, Chain, Listing, Matrix, Name, Node, Number, Scripted, Terms
 
 _MOMENTS = frozenset({Name("E", "bb"), *(Name(x, "upright") for x in ("mean", "Var", "var"))})
+_LIKELIHOODS = ("L", "ell", "l", "J")
 _PARAMETERS = frozenset({"w", "W", "theta", "Theta"})
 
 
 def standard(node: Node) -> Node:
     """Respell the node's own factors."""
-    for join in (_concatenation, _with_parameter_label, _moment):
+    for join in (_concatenation, _with_parameter_label, _without_data_set, _moment):
         node = forms.with_pairs(node, join)
     return node
 
@@ -37,6 +38,17 @@ def _with_parameter_label(callee: Node, bracket: Node) -> list[Node] | None:
             names = [item.text for item in listed if isinstance(item, Name)]
             if len(names) == len(listed) and not _PARAMETERS.isdisjoint(names):
                 return [replace(callee, sub=Name(" ".join(names), "upright")), bracket]
+    return None
+
+
+def _without_data_set(callee: Node, bracket: Node) -> list[Node] | None:
+    """The `\\{x_n, y_n\\}_{n=1}^N` of a likelihood only says that there are data."""
+    if not (isinstance(bracket, Bracket) and isinstance(bracket.body, Listing)):
+        return None
+    *listed, last = bracket.body.items
+    match last:
+        case Scripted(Bracket("{"), Chain()) if forms.word(callee) in _LIKELIHOODS:
+            return [callee, replace(bracket, body=Listing.of(*listed))]
     return None
 
 

@@ -17,6 +17,7 @@ from derive.syntax.tree import (
     Listing,
     Name,
     Node,
+    Number,
     Product,
     Quotient,
     Scripted,
@@ -48,6 +49,12 @@ def is_matrix_notation(node: Node) -> bool:
 
 def is_capital(mention: Mention) -> bool:
     return mention.stem.name.text[0].isupper()
+
+
+def _is_numbered_entry(mention: Mention | None) -> bool:
+    """As `X_{12}` is: a row and a column, though no `X_{ij}` shows that."""
+    labels = mention.stem.below if mention and mention.typed.font != "bold" else ()
+    return len("".join(label.digits for label in labels if isinstance(label, Number))) == 2
 
 
 class Usage:
@@ -164,6 +171,8 @@ class Usage:
             self._mark(right, matrix=word(left).lower() not in ("diag", "softmax"))
         elif isinstance(left, Scripted) and is_matrix_notation(left):
             self._mark(forms.run(rest) if forms.is_big_operator(right) else right)
+        elif _is_numbered_entry(first) and _is_numbered_entry(second):
+            return
         elif second and self.is_plain_matrix(first) and not self._lexicon.is_size(second):
             if not second.subs or self._lexicon.is_layer(second.subs[0]) or self.is_tensor(second):
                 self._mark(left)

@@ -137,3 +137,17 @@ $$u_j(x) = \exp(-(x - m_j)^2)$$
 $$u_j(x) = \exp(-|x - m_j|)$$"""
     assert [*derive.check(text % "Laplace basis")][-1].verdict == "given"
     assert [*derive.check(text % "In short")][-1].verdict == "refuted"
+
+
+def test_capitals_with_a_row_and_a_column_are_entries():
+    text = r"""$$O_{11} = X_{11} F_{11} + X_{12} F_{12}, \quad O_{12} = X_{12} F_{11} + X_{13} F_{12}$$
+$$\frac{\partial L}{\partial F_{12}} = \frac{\partial L}{\partial O_{11}} X_{12} + \frac{\partial L}{\partial O_{12}} X_{%s}$$"""
+    assert [*derive.check(text % "13")][-1].verdict == "proved"
+    assert [*derive.check(text % "11")][-1].verdict == "refuted"
+
+
+def test_a_data_set_among_the_arguments_is_a_reminder():
+    text = r"""$$L(w; \{x_n, y_n\}_{n=1}^N) = \sum_{n=1}^N (w x_n - y_n)^2$$
+$$\frac{\partial L(w; \{x_n, y_n\}_{n=1}^N)}{\partial w} = %s \sum_{n=1}^N (w x_n - y_n) x_n$$"""
+    assert [*derive.check(text % "2")][-1].verdict == "proved"
+    assert [*derive.check(text % "")][-1].verdict == "refuted"
