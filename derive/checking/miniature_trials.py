@@ -9,7 +9,7 @@ from flint import ctx
 
 from derive.algebra.claims import Claim
 from derive.algebra.functions import ABS
-from derive.algebra.terms import ZERO, Derivative, Guard, add, as_term
+from derive.algebra.terms import ZERO, Derivative, Guard, Term, add, as_term
 from derive.checking import retypings
 from derive.checking.counterexamples import describe, shrink
 from derive.checking.diagnosis import holds
@@ -22,11 +22,13 @@ from derive.meaning import forms
 from derive.meaning.miniature.steps import Miniature, Step
 from derive.meaning.miniature.variants import Liberty, Variant
 from derive.syntax import to_latex
-from derive.syntax.tree import Node
+from derive.syntax.tree import Node, Number
 
 _MOST_VARIANTS = 12
 _MOST_EDITS = 80
 _FINE = Fraction(1, 1000)  # a number with so many decimals may be cut off, and not rounded
+_CUT_OFF = Fraction(999, 1000)  # the most that this loses, in units of the last place
+_ROUGHLY = 25  # the gap is less than one part in so many
 _USUAL = Variant(), Variant(growth=1)
 
 
@@ -91,15 +93,33 @@ def _joined(miniature: Miniature) -> Claim:
 def _is_rightly_rounded(miniature: Miniature) -> bool:
     """Whether the rounding of the decimals on the right accounts for the gap, which is small."""
     for left, right in miniature.pairs:
-        slack = add(
-            ABS(Derivative(right, array.entry)) * as_term(unit if unit <= _FINE else unit / 2)
-            for array, unit in miniature.notes.rounded.items()
-        )
-        gap = ABS(left - right)
-        is_near = holds(Claim(gap, "<=", slack)) and holds(Claim(10 * gap, "<", ABS(left)))
+        centre, slack = right, ZERO
+        for array, unit in miniature.notes.rounded.items():
+            below, above = unit / 2, unit * (_CUT_OFF if unit <= _FINE else Fraction(1, 2))
+            slope = Derivative(right, array.entry)
+            centre += slope * as_term((above - below) / 2)
+            slack += ABS(slope) * as_term((above + below) / 2)
+        is_near = holds(Claim(ABS(left - centre), "<=", slack)) and _is_within(left, right, 10)
         if not is_near and not holds(Claim(left, "=", right)):
             return False
     return True
+
+
+def _is_within(left: Term, right: Term, parts: int) -> bool:
+    return holds(Claim(parts * ABS(left - right), "<", ABS(left)))
+
+
+def rough_agreement(step: Step) -> Judgement | None:
+    """A worked step is not wrong for all values, if short decimals may explain its small gap."""
+    decimals = [part for part in forms.descendants(step.link.sides[1]) if isinstance(part, Number)]
+    for liberty in (each for each in step.liberties() if each.gives_numbers):
+        with ctx.workprec(PRECISION), suppress(DeriveError, RecursionError):
+            miniature = step.written_out(Variant(frozenset({liberty})))
+            is_judged = len(miniature.notes.rounded) >= len(decimals)
+            if not is_judged and all(_is_within(*pair, _ROUGHLY) for pair in miniature.pairs):
+                reason = "at the numbers of the example it holds only roughly; show more decimals"
+                return Judgement(Verdict.UNCHECKED, reason)
+    return None
 
 
 def refutation(step: Step) -> Judgement | None:

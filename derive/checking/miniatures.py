@@ -44,7 +44,7 @@ def in_miniature(findings: list[Finding], first: Reading) -> list[Finding]:
 
 def _judge(steps: Iterator["Step"], judged: Judged, first: Reading) -> Judgement | None:
     """Any spelling may confirm a step. Only the first may refute it."""
-    from derive.checking.miniature_trials import confirmation, refutation  # imports NumPy
+    from derive.checking import miniature_trials as trials  # imports NumPy
 
     finding, usual = judged[0], next(steps)
     for step in chain([usual], steps):
@@ -52,9 +52,12 @@ def _judge(steps: Iterator["Step"], judged: Judged, first: Reading) -> Judgement
             return None
         if step.is_first_formula and was_unread(finding.place, first) and step.is_readable():
             return Judgement(Verdict.GIVEN, DEFINITION.reason)
-        if judgement := confirmation(step, finding.verdict):
+        if judgement := trials.confirmation(step, finding.verdict):
             return judgement
-    return refutation(usual) if not usual.defines and _may_be_refuted(*judged, first) else None
+    if finding.verdict is Verdict.REFUTED:
+        return trials.rough_agreement(usual)
+    is_suspect = not usual.defines and _may_be_refuted(*judged, first)
+    return trials.refutation(usual) if is_suspect else None
 
 
 def _open_steps(judged: list[Judged]) -> Iterator[int]:

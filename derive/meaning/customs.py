@@ -7,8 +7,10 @@ from derive.algebra.functions import EXP
 from derive.algebra.terms import (
     ONE,
     ZERO,
+    Add,
     Array,
     Call,
+    Derivative,
     Entry,
     Guard,
     Mul,
@@ -17,7 +19,7 @@ from derive.algebra.terms import (
     Values,
     sum_over,
 )
-from derive.algebra.traversal import walk
+from derive.algebra.traversal import arrays_in, walk
 from derive.meaning import prose
 from derive.meaning.mentions import VARIANCE, Stem
 from derive.meaning.scope import Scope
@@ -46,7 +48,7 @@ def true_classes(scope: Scope, left: Term, right: Term) -> Iterator[tuple[Term, 
     lone = sorted(left.free_indices ^ right.free_indices, key=lambda index: index.name)
     for array in (array for array in labels if len(array.axes) == 1):
         for index in lone:
-            entry = f"{array.name}_{index.name.partition('#')[0]}"
+            entry = f"{array.name}_{index.letter}"
             yield Guard("=", array[index], ONE), f"{entry} is 1; say so, as in: if {entry} = 1"
 
 
@@ -54,6 +56,32 @@ def positive_variances(scope: Scope) -> list[Term]:
     """Where `σ²` is one name, it is still a square."""
     symbols = scope.symbols.get(Stem(VARIANCE[0], above=VARIANCE[1:]), ())
     return [Guard(">", s.array.entry, ZERO) for s in symbols if scope.is_input(s.array)]
+
+
+def forward_products(*sides: Term) -> list[Term]:
+    """A product of steps from `k + 1` to `t` is meant for `k ≤ t`."""
+    free = {index for side in sides for index in side.free_indices}
+    spans = (x.index.range for x in walk(*sides) if isinstance(x, Reduce) and x.operator == "prod")
+    return [
+        Guard("<=", span.low, span.high + 1)
+        for span in spans
+        if affine.constant(span.low) is None and (span.high - span.low).free_indices <= free
+    ]
+
+
+def unwritten_statistic(scope: Scope, *sides: Term) -> Array | None:
+    """A `μ` that only words make the mean of the variable. As an input, it would hide a path."""
+    if not scope.mentions(prose.OF_THE_BATCH):
+        return None
+    for slope in (node for node in walk(*sides) if isinstance(node, Derivative)):
+        bodies = (array.body for array in scope.behind(slope.body) if array.body)
+        for centred in (node for node in walk(slope.body, *bodies) if isinstance(node, Add)):
+            first, *others = (arrays_in(term) for term in centred.terms)
+            means = (x for each in others for x in each if x.name.partition("_")[0] == "mu")
+            mean = next(filter(scope.is_input, means), None)
+            if mean and slope.wrt.array in scope.behind(*(array.entry for array in first)):
+                return mean
+    return None
 
 
 def likely_signs(scope: Scope) -> set[Array]:

@@ -110,6 +110,9 @@ class _Finisher:
         provisos: dict[Claim, str] = {}
         misfits: list[ShapeError] = []
         doubts = list(pending.doubts)
+        first = pending.drafts[0]
+        if mean := customs.unwritten_statistic(self._scope, first.left, first.right):
+            return DeriveError(f"only words make {mean.name} a mean", hint="write its formula")
         for draft in pending.drafts:
             if escaped := self._escaped(draft):
                 return DeriveError(
@@ -164,7 +167,7 @@ class _Finisher:
 
     def _claim(self, draft: Draft, premises: tuple[Term, ...], facts: list[Term]) -> Claim:
         layers = recursions.within_layers(self._scope, draft.left, draft.right)
-        premises += (*self._memberships(draft),)
+        premises += (*self._memberships(draft), *customs.forward_products(draft.left, draft.right))
         left, right, *held = self._settler.terms([draft.left, draft.right, *premises, *layers])
         about = {*arrays_behind(*map(self._settler.sized, (draft.left, draft.right, *premises)))}
         about.update(

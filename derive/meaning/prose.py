@@ -42,6 +42,11 @@ SET_TO_ZERO = phrases(
 OUT_OF_RANGE = phrases(r"outside|out of|pad|convention|otherwise|不在|越界|超出|补零|约定")
 CONVOLUTION = phrases(r"convol|correlat|conv2|rot180|卷积")
 MIXING = phrases(r"softmax|normali[sz]|batch.?norm|layer.?norm|convol|pool|归一化|卷积|池化")
+OF_THE_BATCH = phrases(
+    r"batch(?!.?norm)[^.]{0,20}\bmean\b|\bmean\b[^.]{0,40}(of|over) the (mini.?)?batch"
+    r"|批量?[^。]{0,10}均值"
+)
+DROPPED = phrases(r"\b(drop|ignor|omit|neglect|absorb)\w*|up to a|忽略|省略|略去")
 MAPS = phrases(r"convol|correlat|pool|subsampl|卷积|池化|采样")
 IMAGES = phrases(r"\bimages?\b|convol|图像|卷积")
 TRUE_CONVOLUTION = phrases(r"true convolution|flip(s|ped)? the kernel|真卷积")

@@ -7,6 +7,36 @@ import pytest
 import derive
 
 WRONG = {
+    "a penalty that is forgotten": r"""
+        $$z = w x, \quad J = L + \lambda w^2$$
+        $$\frac{\partial J}{\partial w} = \frac{\partial J}{\partial z} x$$
+    """,
+    "a chain through an earlier layer": r"""
+        $$z^{[1]} = W^{[1]} x, \quad a^{[1]} = g(z^{[1]}), \quad z^{[2]} = W^{[2]} a^{[1]}$$
+        $$\frac{\partial L}{\partial W^{[2]}} = \frac{\partial L}{\partial z^{[1]}} \frac{\partial z^{[1]}}{\partial W^{[2]}}$$
+    """,
+    "a chain that runs backwards": r"""
+        $$\frac{\partial L}{\partial z^{[l]}} = \frac{\partial L}{\partial z^{[l-1]}} \frac{\partial z^{[l-1]}}{\partial z^{[l]}}$$
+    """,
+    "a last digit that is one too high": r"""
+        $w = 0.5$, $x = 0.8$, $t = 0.1$
+        $$y = w x, \quad L = \frac12 (y-t)^2$$
+        $$L = 0.046$$
+    """,
+    "a last digit that is rounded up wrongly": r"""
+        $z = 0.5$
+        $$a = \sigma(z)$$
+        $$a = 0.623$$
+    """,
+    "a hidden unit that feeds one output only": r"""
+        Each hidden unit $h_j$ feeds into all the outputs $o_k$.
+        $$\frac{\partial E}{\partial h_j} = \frac{\partial E}{\partial o_j} \frac{\partial o_j}{\partial h_j}$$
+    """,
+    "a batch mean that only words define": r"""
+        $$\hat x_i = \frac{x_i - \mu}{\sigma}$$
+        where $\mu$ and $\sigma$ are the batch mean and standard deviation of $x$.
+        $$\frac{\partial L}{\partial x_i} = \frac{\partial L}{\partial \hat x_i} \frac{1}{\sigma}$$
+    """,
     "two decimals whose errors cancel": r"""
         $$y = w x, \quad L = \frac12 (y-t)^2$$
         with $w = 0.5$, $x = 0.8$, $t = 0.1$.
@@ -97,6 +127,34 @@ WRONG = {
 }
 
 RIGHT = {
+    "a stated number of examples": r"""
+        $x_1 = 1$, $x_2 = 2$, $y_1 = 2$, $y_2 = 4$, $w = 0.5$, $m=2$.
+        $$J = \frac1{2m} \sum_{i=1}^m (w x_i - y_i)^2$$
+        $$\frac{\partial J}{\partial w} = -3.75$$
+    """,
+    "factors with two decimals": r"""
+        $x = 2$, $w = 0.5$
+        $$a = \sigma(w x)$$
+        $$\frac{\partial a}{\partial w} = 0.73 \cdot 0.27 \cdot 2$$
+    """,
+    "a rounded factor beside a symbol": r"""
+        $x = 2$, $w = 0.5$
+        $$a = \sigma(w x), \quad L = -\log a$$
+        $$\frac{\partial L}{\partial w} = -0.269 x$$
+    """,
+    "a result that looks like an input": r"""
+        $$z = (2.0, 1.0, 0.1), \quad p_i = \frac{e^{z_i}}{\sum_k e^{z_k}}, \quad L = -\log p_1$$
+        $$\frac{\partial L}{\partial z_3} = 0.10$$
+    """,
+    "a product of steps in time": r"""
+        $$h_t = f(h_{t-1}, x_t)$$
+        $$\frac{\partial h_t}{\partial h_k} = \prod_{j=k+1}^{t} \frac{\partial h_j}{\partial h_{j-1}}$$
+    """,
+    "a constant that is said to be dropped": r"""
+        $$y_i = w x_i + b, \quad L = \frac1N \sum_{i=1}^N \ell_i$$
+        We drop the constant factor $1/N$.
+        $$\frac{\partial L}{\partial b} = \sum_i \frac{\partial \ell_i}{\partial y_i}$$
+    """,
     "a function at two numbers": r"""
         $$a = g(1) = \frac{1}{1 + e^{-1}}$$
         $$b = g(2) = \frac{1}{1 + e^{-2}}$$

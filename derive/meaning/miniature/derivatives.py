@@ -7,15 +7,16 @@ from derive.algebra.terms import ONE, ZERO, Array, Call, Derivative, Entry, Term
 from derive.algebra.traversal import arrays_in, has_derivative, replaced, with_arrays
 from derive.errors import NotationError
 from derive.meaning import forms
+from derive.meaning.calls import LOSS_LETTERS
 from derive.meaning.derivatives import order_of, variables_of
-from derive.meaning.mentions import Stem
+from derive.meaning.mentions import Mention, Stem
 from derive.meaning.miniature import blocks, openness
 from derive.meaning.miniature.blocks import Block, Partial
 from derive.meaning.miniature.frames import Frame
 from derive.meaning.miniature.model import Model
 from derive.meaning.miniature.variants import Liberty, RevisionError
 from derive.meaning.spelling import typed
-from derive.syntax.tree import Name, Node, Quotient, Scripted
+from derive.syntax.tree import Name, Node, Quotient, Scripted, Terms
 
 _USUAL_VARIABLES = ("x", "z")
 
@@ -131,12 +132,36 @@ def _by_expression(
 def require_links(model: Model) -> None:
     """A derivative that is always 0 would make any product true. Its formula may be another's."""
     for (body, variable), is_linked in model.linked.items():
-        if not is_linked:
-            name = model.names.read(forms.split_call(forms.unbracketed(body))[0])
-            if name is None or name.power is not None or name.stem in model.lessons.opened:
-                raise NotationError(f"{typed(body)} does not depend on {typed(variable)}")
-            model.lessons.opened.add(name.stem)
-            raise RevisionError
+        name = model.names.read(forms.split_call(forms.unbracketed(body))[0])
+        is_open = name and any(symbol.stem == name.stem for symbol in model.notes.opened)
+        is_backward = name and (is_open or not is_linked) and _comes_before(model, name, variable)
+        if is_linked and not is_backward:
+            continue
+        is_new = name and name.power is None and name.stem not in model.lessons.opened
+        if not (name and is_new) or is_backward or _has_penalty(model, name):
+            raise NotationError(f"{typed(body)} does not depend on {typed(variable)}")
+        model.lessons.opened.add(name.stem)
+        raise RevisionError
+
+
+def _comes_before(model: Model, name: Mention, variable: Node) -> bool:
+    """Whether it is of an earlier layer than the variable."""
+    other = model.names.read(variable)
+    if other is None or not len(name.sups) == len(other.sups) == 1:
+        return False
+    (letter, own), (same, theirs) = (
+        forms.shifted(slot) or ("", forms.integer(slot)) for slot in (name.sups[0], other.sups[0])
+    )
+    return letter == same and own is not None and theirs is not None and own < theirs
+
+
+def _has_penalty(model: Model, name: Mention) -> bool:
+    """Whether its formula adds a term in a variable to others. Any function would lose that."""
+    varied = {stem for stem, _ in model.needs.variables}
+    sums = (source.values[0] for source in model.sources.formulas(name.stem)[:1])
+    terms = (item for value in sums if isinstance(value, Terms) for item in value.items)
+    has_variable = {any(m.stem in varied for _, m in model.names.within(x)) for x in terms}
+    return name.typed.text in LOSS_LETTERS and len(has_variable) > 1
 
 
 def _through(model: Model, value: Block, variables: list[Term]) -> Block:

@@ -23,6 +23,7 @@ from derive.meaning.miniature.variants import Liberty, RevisionError
 from derive.syntax.tree import Node
 
 _ARRAYS_PER_STEP = 50  # that a walk over the definitions passes
+_MOST_STATED = 12  # terms in the sum of a worked example
 _CONSTANT_LETTERS = frozenset({"alpha", "epsilon", "eta", "lambda", "pi", "rho", "tau", "e"})
 
 
@@ -98,6 +99,9 @@ class Model:
         return self.free.get(letter, 2 if letter in self.context.layers else 1)
 
     def count(self, size: Symbol) -> int:
+        stated = self.sources.numbers(size.stem)[:1] if self.variant.has_numbers else []
+        if stated and (number := forms.integer(stated[0].values[0])) and number <= _MOST_STATED:
+            return number
         self.notes.is_guessed |= self.is_defined(size.stem, as_function=False)
         self.notes.is_guessed |= bool(self.sources.numbers(size.stem))
         return self.sizes.count(size)

@@ -38,6 +38,11 @@ def is_numeric(node: Node) -> bool:
     )
 
 
+def is_rounded(node: Node) -> bool:
+    """A number with three decimals is seldom a coefficient of a general formula."""
+    return isinstance(node, Number) and len(node.digits.partition(".")[2]) >= 3
+
+
 class Numbers:
     """Each `w = 0.3` of a document, in a formula, in a table, or as put into a formula."""
 

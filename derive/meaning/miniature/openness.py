@@ -53,7 +53,8 @@ def _is_entrywise(model: Model, top: Mention, bottom: Mention) -> bool:
     ):
         return True
     is_activation = top.sups == bottom.sups and top.typed.text not in ("z", "net")
-    return is_activation and not model.context.mixes_entries
+    is_hidden_unit = bottom.typed.text == "h"  # it feeds the whole of the next layer
+    return is_activation and not (is_hidden_unit or model.context.mixes_entries)
 
 
 def _apart(frame: Frame, top: Mention) -> Frame:

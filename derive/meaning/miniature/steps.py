@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from derive.algebra.terms import ZERO, Entry
 from derive.errors import DeriveError, LimitError, NotationError, ShapeError
 from derive.evaluation.faults import Budget
-from derive.meaning import binders, forms
+from derive.meaning import binders, forms, prose
 from derive.meaning.mentions import unstyled
 from derive.meaning.miniature import derivatives
 from derive.meaning.miniature.context import Context
@@ -15,7 +15,7 @@ from derive.meaning.miniature.equations import Pair, free_letters, pairs_of
 from derive.meaning.miniature.lowering import lower
 from derive.meaning.miniature.model import Lessons, Model
 from derive.meaning.miniature.notes import Notes
-from derive.meaning.miniature.numbers import is_numeric
+from derive.meaning.miniature.numbers import is_numeric, is_rounded
 from derive.meaning.miniature.ranks import is_marked
 from derive.meaning.miniature.sizes import Sizes
 from derive.meaning.miniature.sources import Sources
@@ -28,6 +28,7 @@ from derive.syntax.tree import Chain, Matrix, Node, Number
 _MOST_STEPS = 30_000  # terms that are made for one step, in all attempts
 _MOST_REVISIONS = 12
 _LONGEST_AXIS = 4
+_WORDS_BEFORE = 120  # characters
 _MATRICES = frozenset({*"AUVWXYZ", "Theta"})
 
 
@@ -71,6 +72,8 @@ class Step:
         context, position = self._context, self._needs.position
         letters = {letter_of(m) for node in self.formulas for _, m in context.names.within(node)}
         said = [*context.around.declarations(letters, position), *self._premises]
+        if prose.DROPPED.search(context.formulas.passages[position].span.before[-_WORDS_BEFORE:]):
+            return True
         return bool(self._posed) or not all(_is_range_or_shape(each.node) for each in said)
 
     def is_readable(self) -> bool:
@@ -94,7 +97,8 @@ class Step:
         """Those that would change something, and that the step leaves room for."""
         right, found = self.link.sides[1], {*self._alternatives}
         tables = (part for part in forms.descendants(right) if isinstance(part, Matrix))
-        if any(map(is_numeric, (right, *tables))) and forms.integer(right) not in (0, 1):
+        is_worked = any(map(is_numeric, (right, *tables))) and forms.integer(right) not in (0, 1)
+        if is_worked or any(map(is_rounded, forms.descendants(right))):
             found |= {Liberty.STATED, Liberty.WORKED}
         if not any(forms.is_number(slot) for mention in self.written for slot in mention.subs):
             found -= {Liberty.NUMBERED}
