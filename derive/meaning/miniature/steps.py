@@ -72,7 +72,8 @@ class Step:
         context, position = self._context, self._needs.position
         letters = {letter_of(m) for node in self.formulas for _, m in context.names.within(node)}
         said = [*context.around.declarations(letters, position), *self._premises]
-        if prose.DROPPED.search(context.formulas.passages[position].span.before[-_WORDS_BEFORE:]):
+        near = context.formulas.passages[max(position - 1, 0) : position + 1]
+        if any(prose.DROPPED.search(each.span.before[-_WORDS_BEFORE:]) for each in near):
             return True
         return bool(self._posed) or not all(_is_range_or_shape(each.node) for each in said)
 
