@@ -151,3 +151,11 @@ def test_a_data_set_among_the_arguments_is_a_reminder():
 $$\frac{\partial L(w; \{x_n, y_n\}_{n=1}^N)}{\partial w} = %s \sum_{n=1}^N (w x_n - y_n) x_n$$"""
     assert [*derive.check(text % "2")][-1].verdict == "proved"
     assert [*derive.check(text % "")][-1].verdict == "refuted"
+
+
+def test_a_graph_may_end_in_a_quantity_that_has_a_formula():
+    text = r"""$$a = \frac{1}{1 + e^{-z}}$$
+$$u_1 = e^{-z}, \quad u_2 = 1 + u_1, \quad u_3 = \frac{1}{u_2} = a$$
+$$\frac{\partial a}{\partial u_3} \frac{\partial u_3}{\partial u_2} = %s \frac{1}{u_2^2}$$"""
+    assert [*derive.check(text % "-")][-1].is_confirmed
+    assert not [*derive.check(text % "")][-1].is_confirmed

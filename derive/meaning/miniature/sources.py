@@ -133,16 +133,16 @@ class Sources:
         is_last = any(lexicon.sizes.intersection(forms.letters_in(slot)) for slot in indices)
         is_far = equation.passage.span.section != needs.section
         sections = abs(equation.passage.span.section - needs.section)
+        shown = {x for x, _ in needs.variables} & {x for x, _ in needs.below(source.values[0])}
+        is_graph = equation.is_last_node and not is_far and equation.position < needs.position
         return (
             not forms.derivative_parts(source.values[0]),
+            not (is_graph and shown),
             not equation.is_firm,
             not is_last,
             is_far and equation.position > needs.position,
             sections,
-            -len(
-                {stem for stem, _ in needs.variables}
-                & {x for x, _ in needs.below(source.values[0])}
-            ),
+            -len(shown),
             -sum(map(forms.is_number, indices)),
             equation.position > needs.position,
             abs(equation.position - needs.position),

@@ -31,6 +31,7 @@ class Equation:
     place: Place  # of its sign
     is_firm: bool  # the first reading took it for a definition
     is_solution: bool  # it may only solve an equation that was posed
+    is_last_node: bool = False  # of a computation graph, as the f of `r = q z = f`
 
     def with_value(self, value: Node) -> Passage:
         link = Chain((self.left, value), (Sign("=", self.place),), ("", ""))
@@ -152,12 +153,23 @@ class Equations:
                 continue
             if not is_firm and (calls.takes_bare_argument(head.typed) or head.stem.primes):
                 continue
-            if n and not is_firm and (forms.has_derivative(chain) or self._is_known(head)):
+            is_repeated = n > 0 and not is_firm and self._is_known(head)
+            if is_repeated and self._ends_graph(passage, n):
+                yield Equation(position, passage, head, left, sides[:1], place, False, False, True)
+            if is_repeated or (n and not is_firm and forms.has_derivative(chain)):
                 continue
             if not any(_is_same(head, m) for m in self.lexicon.mentions_in(values[0])):
                 is_claim = isinstance(content, Asserted) and place not in self._meant
                 is_solution = is_claim or bool(prose.SET_TO_ZERO.search(passage.words))
                 yield Equation(position, passage, head, left, values, place, is_firm, is_solution)
+
+    def _ends_graph(self, passage: Passage, n: int) -> bool:
+        """Whether side `n` ends a chain that defines another name."""
+        chain, first = passage.chain, self.content(passage)
+        if chain is None or n != 2 or len(chain.sides) != 3 or forms.has_derivative(chain):
+            return False
+        is_meant = first == DEFINITION or chain.signs[0].place in self._meant
+        return is_meant and self.head(chain.sides[0]) is not None
 
     def _is_known(self, head: Mention | None) -> bool:
         recent = self._known[letter_of(head)][-_CONSIDERED:] if head else []
