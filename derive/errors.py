@@ -46,6 +46,10 @@ class NotationError(DeriveError):
     """A formula that cannot be read."""
 
 
+def undefined_function(name: str, place: Place | None = None) -> NotationError:
+    return NotationError(f"the function {name} is not defined", place, "write its formula")
+
+
 class ShapeError(DeriveError):
     """A formula that can be read, but whose shapes or indices cannot fit."""
 

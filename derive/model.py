@@ -12,7 +12,7 @@ from derive.algebra.problems import Problem
 from derive.algebra.terms import Array, Term, Values
 from derive.algebra.traversal import arrays_behind
 from derive.derivation import Derivation
-from derive.errors import DeriveError
+from derive.errors import DeriveError, undefined_function
 from derive.languages import ENGLISH
 from derive.lookup import find, make_inputs_distinct, python_spelling, split_names
 from derive.meaning.statements import Asserted, ConstraintError, Conventions, Statement
@@ -238,7 +238,7 @@ def model_of(document: documents.Document) -> Model:
     if not document.spans:
         raise DeriveError(f"{document.path} has no formula", hint="put maths between $ signs")
     undefined = {
-        array: DeriveError(f"the function {array.name} is not defined", hint="write its formula")
+        array: undefined_function(array.name)
         for array in reading.stand_ins
         if array.body is not None
     }

@@ -22,7 +22,7 @@ from derive.meaning import forms
 from derive.meaning.miniature.steps import Miniature, Step
 from derive.meaning.miniature.variants import Liberty, Variant
 from derive.syntax import to_latex
-from derive.syntax.tree import Node, Number
+from derive.syntax.tree import Node
 
 _MOST_VARIANTS = 12
 _MOST_EDITS = 80
@@ -111,7 +111,7 @@ def _is_within(left: Term, right: Term, parts: int) -> bool:
 
 def rough_agreement(step: Step) -> Judgement | None:
     """A worked step is not wrong for all values, if short decimals may explain its small gap."""
-    decimals = [part for part in forms.descendants(step.link.sides[1]) if isinstance(part, Number)]
+    decimals = forms.numerals(step.link.sides[1])
     for liberty in (each for each in step.liberties() if each.gives_numbers):
         with ctx.workprec(PRECISION), suppress(DeriveError, RecursionError):
             miniature = step.written_out(Variant(frozenset({liberty})))

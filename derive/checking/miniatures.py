@@ -88,7 +88,7 @@ def _open_steps(judged: list[Judged]) -> Iterator[int]:
 
 
 def _has_decimals(side: Node) -> bool:
-    return any(isinstance(part, Number) and "." in part.digits for part in forms.descendants(side))
+    return any("." in number.digits for number in forms.numerals(side))
 
 
 class _Spellings:
@@ -118,10 +118,9 @@ class _Spellings:
         from derive.meaning.miniature.steps import Step
 
         statement, earlier = self._judged[n][1], self._judged[max(0, n - _ZEROED_REACH) : n]
-        tried = None
+        typed, tried = [*filter(None, [statement.link, *_posed(earlier)])], None
         for respell in self._respellings:
-            links = map(respell, filter(None, [statement.link, *_posed(earlier)]))
-            link, *posed = (each for each in links if isinstance(each, Chain))
+            link, *posed = (each for each in map(respell, typed) if isinstance(each, Chain))
             step = Step(self._context(respell), link, statement.position, posed)
             if step.formulas != tried:
                 tried = step.formulas

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import count, product, takewhile
 from random import Random
 
@@ -153,12 +153,16 @@ class Trials:
         limit = STEPS_PER_CLAIM if self.valid else STEPS_PER_CLAIM // 3
         return bool(self.failure) or self.spent > limit or self._pool == len(_LENGTHS)
 
+    @cached_property
+    def _has_large_table(self) -> bool:
+        return has_large_table((self.claim.left, self.claim.right))
+
     def _suits_floats(self) -> bool:
         facts = self.sampler.facts
         return (
             self.claim.relation == "="
             and bool(self.sampler.reals)
-            and has_large_table((self.claim.left, self.claim.right))
+            and self._has_large_table
             # The facts are met for one stand-in for an open function, and floats take another.
             and not open_functions(*facts, *bodies_behind(*facts).values())
         )
@@ -225,7 +229,7 @@ class Trials:
         sides = (self.claim.left, self.claim.right)
         nodes = walk(*sides, *bodies_behind(*sides).values())
         extremes = (n for n in nodes if isinstance(n, Reduce) and n.operator in ("max", "min"))
-        if self.failure or next(extremes, None) is None or not has_large_table(sides):
+        if self.failure or next(extremes, None) is None or not self._has_large_table:
             return
         for seen in self.valid[:1]:
             reals = sorted(

@@ -47,11 +47,10 @@ def _joints(call: Node) -> list[Node]:
     callee, inside = forms.split_call(call)
     if forms.word(callee) not in ("p", "P", "Pr") or not isinstance(inside, Listing):
         return []
-    if inside.separators.count("|") != 1 and {*inside.separators} != {","}:
+    if inside.separators.count("|") > 1 or not {*inside.separators} <= {",", "|"}:
         return []
     given = inside.items[inside.separators.index("|") + 1 :] if "|" in inside.separators else ()
-    is_plain = {*inside.separators} <= {",", "|"}
-    events = filter(None, (inside.items, given)) if is_plain else ()
+    events = filter(None, (inside.items, given))
     return [forms.call(callee, *sorted(each, key=to_latex)) for each in events]
 
 

@@ -137,11 +137,15 @@ def _looks_like_function(scope: Scope, mention: Mention, takes_name: bool) -> bo
     return mention.stem not in scope.usage.uncalled and (takes_name or not mention.subs)
 
 
-def call(context: Context, callee: Node, argument: Node, want: Want) -> Tensor:
+def unpacked(argument: Node) -> tuple[Node, Scripted | None]:
+    """What stands inside a call's brackets, and the scripts after them."""
     scripts = argument if isinstance(argument, Scripted) and forms.is_round(argument) else None
-    bracket = argument if scripts is None else forms.base(argument)
-    is_bracketed = isinstance(bracket, Bracket) and forms.is_round(bracket)
-    inside = bracket.body if isinstance(bracket, Bracket) and is_bracketed else bracket
+    bare = argument if scripts is None else forms.base(argument)
+    return bare.body if isinstance(bare, Bracket) and forms.is_round(bare) else bare, scripts
+
+
+def call(context: Context, callee: Node, argument: Node, want: Want) -> Tensor:
+    inside, scripts = unpacked(argument)
     if is_indicator(callee, inside):
         result = conditions.condition(context, inside)
     else:

@@ -82,18 +82,20 @@ def complete(session: Session, position: int, chain: Chain, head: Head, known: S
 
 def restate(session: Session, position: int, chain: Chain, head: Head, known: Symbol) -> Content:
     passage, scope = session.passages[position], session.scope
+    name = spelling.shown(head.mention)
+    anew = Given(f"defines {name} anew")
     is_equal = chain.signs[0].place in scope.equal_restatements
     instead = None if is_equal else intent.restatement(scope, known, head, passage)
     earlier = session.passages[known.order].chain
     if not is_equal and earlier and chain.sides[1] in earlier.sides and known.defined_in:
         # The same words, which differ only if one of their symbols has been defined anew.
-        instead = instead or Given(f"defines {spelling.shown(head.mention)} anew")
+        instead = instead or anew
     is_variant = not (is_equal or known.is_derivative) and (
         intent.is_other_variant(session.passages, known.order, position)
         or intent.is_in_algorithm(session.passages, position, session.lexicon)
     )
     if is_variant:
-        instead = Given(f"defines {spelling.shown(head.mention)} anew")
+        instead = anew
     content = claim(session, position, chain, 0, None)
     if isinstance(content, Pending) and not is_variant:
         if isinstance(instead, DeriveError) and _is_matrix_form(session, position, known):
@@ -106,7 +108,7 @@ def restate(session: Session, position: int, chain: Chain, head: Head, known: Sy
         if first.premises or (may_rest_on_conditions and not isinstance(instead, Given)):
             return content
     elif head.formals is not None and not known.is_derivative:
-        instead = instead or Given(f"defines {spelling.shown(head.mention)} anew")
+        instead = instead or anew
     if instead is None:
         _keep_as_other_form(session, position, head, chain.sides[1], known)
         if not (passage.words.strip() or passage.lead or known.is_derivative):
@@ -115,7 +117,6 @@ def restate(session: Session, position: int, chain: Chain, head: Head, known: Sy
     if type(content) is NotationError and _has_same_letters(session, known, chain.sides[1]):
         mark_unread(session, position, head, content, known)  # most likely it is the same formula
         return content
-    name = spelling.shown(head.mention)
     for user in (symbol for stem in scope.symbols for symbol in scope.recent(stem)):
         if user.doubt:
             continue

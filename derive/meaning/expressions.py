@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 from derive.algebra.functions import ABS, CEILING, FACTORIAL, FLOOR
 from derive.algebra.terms import ONE, ZERO, Add, Cases, Range, Term, as_term
@@ -100,14 +101,17 @@ def _terms(context: Context, node: Terms, want: Want) -> Tensor:
     if not context.defining and (whole := under_one_derivative(node)) and context.choose(2):
         return context.lower(whole, want)
 
-    def combine(*terms: Term) -> Term:
-        signed = [-t if sign == "-" else t for t, sign in zip(terms, node.signs, strict=True)]
-        return Add(tuple(signed)) if len(signed) > 1 else signed[0]
-
     parts = lower_together(context, node.items, want)
     _mind_rows(context, parts)
     entrywise = any(part.entrywise or isinstance(part.source, Number) for part in parts)
-    return replace(matrices.by_entry(context, combine, *parts), entrywise=entrywise)
+    total = matrices.by_entry(context, partial(signed_sum, node), *parts)
+    return replace(total, entrywise=entrywise)
+
+
+def signed_sum(node: Terms, *terms: Term) -> Term:
+    """The values of its items, under its signs."""
+    signed = [-t if sign == "-" else t for t, sign in zip(terms, node.signs, strict=True)]
+    return Add(tuple(signed)) if len(signed) > 1 else signed[0]
 
 
 def under_one_derivative(node: Terms) -> Node | None:

@@ -51,6 +51,10 @@ def items(node: Node) -> tuple[Node, ...]:
     return node.items if isinstance(node, Listing) else (node,)
 
 
+def numerals(node: Node) -> list[Number]:
+    return [part for part in descendants(node) if isinstance(part, Number)]
+
+
 def run(nodes: Sequence[Node], operators: Sequence[str] | None = None) -> Node:
     """The product of the nodes; side by side unless `operators` say otherwise."""
     if len(nodes) == 1:

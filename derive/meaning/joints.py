@@ -190,9 +190,8 @@ def _normalised(
         if stem.name.text not in ("Z", "z") or array.axes or symbol.fault:
             continue
         weight = _without(term, array.entry)
-        if ("normaliser", array) in scope.memo and array in arrays_in(
-            term
-        ):  # it was made for an earlier joint
+        is_of_earlier_joint = ("normaliser", array) in scope.memo
+        if is_of_earlier_joint and array in arrays_in(term):
             symbol = scope.introduce(symbol.mention, 0)
             term = with_arrays(term, {array: symbol.array})
         is_defined_later = not scope.layers.energies.starts_open and any(

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from derive.algebra.functions import EXP
 from derive.algebra.terms import Array, Term, sum_over
-from derive.errors import NotationError
+from derive.errors import NotationError, undefined_function
 from derive.meaning import coordinates, forms, spelling
 from derive.meaning.focus import Focus
 from derive.meaning.headings import Heading
@@ -65,8 +65,7 @@ def supply_functions(
         symbol.formals, symbol.is_open, symbol.order = (argument,), True, position
         scope.stand_ins.append(symbol.array)
     scope.stand_ins += scope.helpers[known:]
-    message = f"the function {names[0].typed.text} is not defined"
-    return NotationError(message, session.passages[position].place, "write its formula")
+    return undefined_function(names[0].typed.text, session.passages[position].place)
 
 
 def _undefined(session: Session, position: int, callee: Node) -> Mention | None:

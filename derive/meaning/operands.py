@@ -17,7 +17,7 @@ class Reader:
     lexicon: Lexicon
     is_call: Callable[[Node, Node], bool]  # of a name and the bracket after it
     is_quantity: Callable[[Node], bool]  # computed, and no input
-    choose: Callable[[int], int] = lambda _: 0  # among so many readings, the likeliest first
+    choose: Callable[[int], int]  # among so many readings, the likeliest first
     is_defining: bool = False
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from derive.algebra.problems import Constraint
 from derive.algebra.terms import Array, Call, Entry, Guard, Opaque, Term, Values
 from derive.algebra.traversal import walk
-from derive.errors import DeriveError, NotationError
+from derive.errors import DeriveError, NotationError, undefined_function
 from derive.meaning import (
     constraints,
     coordinates,
@@ -119,7 +119,7 @@ def require_defined(session: Session, terms: list[Term]) -> None:
         is_open = isinstance(part, Call) and not (part.function.body or part.function.primitive)
         if isinstance(part, Opaque) or is_open:
             name = part.function.name if isinstance(part, Call) else getattr(part, "name", "")
-            raise NotationError(f"the function {name} is not defined", hint="write its formula")
+            raise undefined_function(name)
 
 
 def _bounds(guard: Guard) -> set[tuple[Array, bool]]:

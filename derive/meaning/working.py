@@ -72,10 +72,11 @@ def link(
     """As `links.link`."""
     optimality.leave_general_form(chain)
     content = _link(session, optimality, position, chain, n, opening, after)
-    ordered = optimality.saddles.claim(session, chain, n)
-    is_naming = optimality.saddles.note(session, chain, n)
     is_equation = isinstance(content, Pending) and chain.signs[n].text == "="
-    if is_equation or isinstance(content, LagrangianStep | DualStep):
+    is_settled = is_equation or isinstance(content, LagrangianStep | DualStep)
+    ordered = None if is_settled else optimality.saddles.claim(session, chain, n)
+    is_naming = optimality.saddles.note(session, chain, n)
+    if is_settled:
         return content
     return ordered or (Given("a problem") if is_naming else content)
 

@@ -153,7 +153,7 @@ def _without_one(operator: Scripted, index: Node, low: Node, gap: Node) -> Node:
     if not (isinstance(limit, Chain) and isinstance(low, Number)):
         return operator
     other = replace(limit, sides=(index, gap), signs=(replace(limit.signs[0], text="!="),))
-    return replace(operator, sub=Listing.of(*[replace(limit, sides=(index, low)), other]))
+    return replace(operator, sub=Listing.of(replace(limit, sides=(index, low)), other))
 
 
 def indexed(array: Node, bracket: Node, indices: frozenset[str]) -> Node | None:
@@ -175,4 +175,4 @@ def indexed(array: Node, bracket: Node, indices: frozenset[str]) -> Node | None:
     is_factor = not items[1:] and isinstance(items[0], Terms) and not _letters(items[0]) & indices
     if name.text in letters or not is_indexed or is_mixed or is_factor:
         return None
-    return replace(node, sub=Listing.of(*[*(_items(node.sub) if node.sub else ()), *items]))
+    return replace(node, sub=Listing.of(*(_items(node.sub) if node.sub else ()), *items))

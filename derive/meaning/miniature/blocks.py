@@ -174,8 +174,7 @@ def diagonal(block: Block) -> Block:
 
 
 def slid(image: Block, kernel: Block) -> Block:
-    """Their cross-correlation, wherever the smaller lies within the larger."""
-    image, kernel = sorted((image, kernel), key=lambda block: -block.cells.size)
+    """Their cross-correlation, wherever the kernel lies within the image."""
     try:
         windows = np.lib.stride_tricks.sliding_window_view(image.cells, kernel.cells.shape)
     except ValueError:

@@ -18,7 +18,7 @@ from derive.meaning.miniature.ranks import is_marked
 from derive.meaning.miniature.scripts import decorated, entry, entry_at, raised
 from derive.meaning.miniature.sources import Source
 from derive.meaning.spelling import typed
-from derive.syntax.tree import Bracket, Chain, Listing, Name, Node, Scripted
+from derive.syntax.tree import Bracket, Chain, Listing, Name, Node
 
 _OF_BLOCKS: dict[str, Callable[[Block], Block]] = {
     "tr": lambda matrix: blocks.total(blocks.diagonal(matrix)) if matrix.rank else matrix,
@@ -68,9 +68,7 @@ def is_call(frame: Frame, callee: Node, bracket: Node) -> bool:
 
 
 def call(frame: Frame, callee: Node, argument: Node) -> Block:
-    scripts = argument if isinstance(argument, Scripted) and forms.is_round(argument) else None
-    inside = argument if scripts is None else forms.base(argument)
-    inside = inside.body if isinstance(inside, Bracket) and forms.is_round(inside) else inside
+    inside, scripts = calls.unpacked(argument)
     if calls.is_indicator(callee, inside):
         return condition(frame, inside)
     result = _call(frame, callee, inside)

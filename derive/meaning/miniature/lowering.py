@@ -5,11 +5,11 @@ from fractions import Fraction
 from functools import partial, reduce
 
 from derive.algebra.functions import ABS, FACTORIAL, MAX, PI
-from derive.algebra.terms import HALF, ONE, TWO, ZERO, Add, Array, Cases, Pow, Term, as_term
+from derive.algebra.terms import HALF, ONE, TWO, ZERO, Array, Cases, Pow, Term, as_term
 from derive.errors import NotationError, ShapeError
 from derive.meaning import forms, sums
 from derive.meaning.calls import is_indicator
-from derive.meaning.expressions import MOST_DIGITS, under_one_derivative
+from derive.meaning.expressions import MOST_DIGITS, signed_sum, under_one_derivative
 from derive.meaning.mentions import Mention, Stem
 from derive.meaning.miniature import blocks, calls, derivatives, products, scripts
 from derive.meaning.miniature.blocks import Block, by_entry, number
@@ -87,7 +87,7 @@ def _numeral(frame: Frame, node: Number) -> Term:
     if places < 2 or not model.variant.has_numbers or value in model.exact:
         return as_term(value)
     left, right = model.needs.link.sides
-    is_alone = sum(isinstance(part, Number) for part in forms.descendants(right)) == 1
+    is_alone = len(forms.numerals(right)) == 1
     is_known = model.context.numbers.is_result(node, model.needs.position)
     if not (is_alone or is_known or is_numeric(left) or value * 10**places >= 100):
         return as_term(value)
@@ -148,10 +148,7 @@ def _constant(frame: Frame, mention: Mention) -> Block | None:
 
 
 def _terms(frame: Frame, node: Terms) -> Block:
-    def combine(*terms: Term) -> Term:
-        signed = [-t if sign == "-" else t for t, sign in zip(terms, node.signs, strict=True)]
-        return Add(tuple(signed)) if signed[1:] else signed[0]
-
+    combine = partial(signed_sum, node)
     if (whole := under_one_derivative(node)) and frame.model.takes(Liberty.WIDE):
         return frame.lower(whole)
     parts = [frame.lower(item) for item in node.items]

@@ -8,7 +8,7 @@ from derive.meaning.calls import LOSS_LETTERS
 from derive.meaning.miniature.sources import Source
 from derive.meaning.miniature.symbols import Symbol
 from derive.meaning.miniature.variants import Liberty, Variant
-from derive.meaning.rereading import Look
+from derive.meaning.rereading.spellings import Look, taken_as_right
 
 
 @dataclass
@@ -38,6 +38,6 @@ class Notes:
         if opened := dict.fromkeys(Symbol(symbol.stem).latex for symbol in self.opened):
             ways.append(f"with {', '.join(opened)} as any function")
         if self.assumed:
-            ways.append(f"with line {', '.join(map(str, sorted(self.assumed)))} taken as right")
+            ways.append(taken_as_right(self.assumed))
         ways += ["to the decimals shown"] * bool(self.rounded)
         return Look(("entry by entry in a small model", *ways)).words

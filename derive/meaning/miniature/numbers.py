@@ -38,9 +38,9 @@ def is_numeric(node: Node) -> bool:
     )
 
 
-def is_rounded(node: Node) -> bool:
+def is_rounded(number: Number) -> bool:
     """A number with three decimals is seldom a coefficient of a general formula."""
-    return isinstance(node, Number) and len(node.digits.partition(".")[2]) >= 3
+    return len(number.digits.partition(".")[2]) >= 3
 
 
 class Numbers:
@@ -85,7 +85,7 @@ class Numbers:
         is_worked = (
             chain.signs[1:] or chain.signs[0].text == "approx" or not forms.word(chain.sides[0])
         )
-        last = [part for part in forms.descendants(chain.sides[-1]) if isinstance(part, Number)]
+        last = forms.numerals(chain.sides[-1])
         if is_worked and len(last) == 1:
             self._results.setdefault(last[0].digits, position)
 

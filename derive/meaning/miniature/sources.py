@@ -107,8 +107,7 @@ class Sources:
             return None
         if head and forms.derivative_parts(values[0]):
             head, values = _for_any_layer(head, values)
-        if equation.position == self.needs.position and self.needs.link.sides[1] in values:
-            values = values[: values.index(self.needs.link.sides[1])]
+        values = self.needs.before_step(equation, values)
         is_start = head is not None and 0 in map(forms.integer, head.indices)  # x_0 = 1, h_0 = 0
         general = [x for x in values if not is_numeric(x) or (is_start and x in _UNITS)]
         formals = forms.items(inside) if inside else None

@@ -99,7 +99,7 @@ class Step:
         right, found = self.link.sides[1], {*self._alternatives}
         tables = (part for part in forms.descendants(right) if isinstance(part, Matrix))
         is_worked = any(map(is_numeric, (right, *tables))) and forms.integer(right) not in (0, 1)
-        if is_worked or any(map(is_rounded, forms.descendants(right))):
+        if is_worked or any(map(is_rounded, forms.numerals(right))):
             found |= {Liberty.STATED, Liberty.WORKED}
         if not any(forms.is_number(slot) for mention in self.written for slot in mention.subs):
             found -= {Liberty.NUMBERED}

@@ -14,7 +14,7 @@ from derive.meaning.rereading.equations import Equations
 from derive.meaning.rereading.excerpts import Excerpt, excerpt
 from derive.meaning.rereading.needs import Needs
 from derive.meaning.rereading.parts import parts_with
-from derive.meaning.rereading.spellings import Look, spellings
+from derive.meaning.rereading.spellings import Look, spellings, taken_as_right
 from derive.meaning.rereading.surroundings import Surroundings
 from derive.meaning.statements import DEFINITION, Asserted, DanglingIndexError, Reading, Statement
 from derive.syntax.tree import Chain, Node, Unreadable
@@ -130,8 +130,7 @@ class _ExcerptReader:
 def _of(cut: Excerpt, look: Look) -> Look:
     look = replace(look, may_refute=look.may_refute and cut.is_complete)
     if cut.assumed:
-        lines = ", ".join(map(str, cut.assumed))
-        look = look.also(f"with line {lines} taken as right", is_general=False)
+        look = look.also(taken_as_right(cut.assumed), is_general=False)
     return look
 
 

@@ -48,11 +48,15 @@ class Needs:
         return not (formula.is_solution and quantity(formula.head) in self.variables)
 
     def value(self, formula: Equation) -> Node | None:
-        """The first side of its chain that has not been given up. A step never rests on itself."""
-        values = formula.values
-        if formula.position == self.position and self.link.sides[1] in values:
-            values = values[: values.index(self.link.sides[1])]
+        """The first side of its chain that has not been given up."""
+        values = self.before_step(formula, formula.values)
         return next(iter(values[self.unread[formula.place] :]), None)
+
+    def before_step(self, formula: Equation, values: tuple[Node, ...]) -> tuple[Node, ...]:
+        """In its own chain, a step rests only on the sides before it."""
+        if formula.position == self.position and self.link.sides[1] in values:
+            return values[: values.index(self.link.sides[1])]
+        return values
 
     def of(self, *nodes: Node) -> list[Equation]:
         """Each formula after those that it needs itself."""

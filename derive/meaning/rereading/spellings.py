@@ -1,6 +1,6 @@
 """The ways in which some clauses are respelled, and words for each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from derive.meaning.passages import Passage
@@ -37,6 +37,10 @@ class Look:
     def also(self, way: str, is_general: bool = True) -> "Look":
         is_general &= self.is_general
         return Look((*self.ways, way), is_general, self.may_refute and is_general)
+
+
+def taken_as_right(lines: Iterable[int]) -> str:
+    return f"with line {', '.join(map(str, sorted(lines)))} taken as right"
 
 
 def spellings(passages: list[Passage], look: Look) -> Iterator[tuple[list[Passage], Look]]:

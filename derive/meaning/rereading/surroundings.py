@@ -4,6 +4,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 
 from derive.meaning import forms, prose
@@ -35,7 +36,6 @@ class Surroundings:
     def __init__(self, formulas: Equations) -> None:
         self._formulas, self._passages = formulas, formulas.passages
         self._derivatives = [[*forms.derivatives_in(each.node)] for each in self._passages]
-        self._calls = [[*_calls_in(each.node)] for each in self._passages]
         self._declarations: dict[Letter, list[int]] = defaultdict(list)
         for position, passage in enumerate(self._passages):
             for letter in map(letter_of, self._declared_in(passage)):
@@ -87,6 +87,10 @@ class Surroundings:
         return [
             each for n in self._within(position, _NEIGHBOURHOOD) for each in self._formulas.at(n)
         ]
+
+    @cached_property
+    def _calls(self) -> list[list[tuple[Node, tuple[Node, ...]]]]:
+        return [[*_calls_in(each.node)] for each in self._passages]
 
     def calls(self, position: int) -> list[tuple[Node, tuple[Node, ...]]]:
         """Each nearby name that has several arguments, with them."""
